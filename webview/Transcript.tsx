@@ -15,6 +15,11 @@ import { following, hostTime, loaded, running, state, waitingSeq } from './store
 import { ReadGroup, ToolRow } from './ToolRow';
 import { Welcome } from './Welcome';
 
+/** Earlier items are fetched once the top is this many pixels away. */
+const NEAR_TOP = 300;
+/** Grouped reads take no room, so no number of them may fill the view. */
+const MOST_TO_FILL = 90;
+
 function ItemView({ source, index }: { source: Signal<Item>; index: number }): VNode {
   const item = source.value;
   switch (item.kind) {
@@ -128,7 +133,7 @@ export function Transcript(): VNode {
     const top = scroller.current?.scrollTop ?? 0;
     if (below() < 4) following.value = true;
     else if (top < seen.current.top) following.value = false;
-    if (top < 300 && !following.value) fetchEarlier();
+    if (top < NEAR_TOP && !following.value) fetchEarlier();
     seen.current.top = top;
   };
   // A row that the user opens must not slide away under the pointer.
@@ -150,6 +155,7 @@ export function Transcript(): VNode {
     Object.assign(seen.current, { first, requested: 0 });
     if (following.value) scrollTo(0);
     else if (keptBelow !== undefined) scrollTo(keptBelow);
+    if (seen.current.top < NEAR_TOP && items.length < MOST_TO_FILL) fetchEarlier();
   }, [first, following.value]);
 
   return (

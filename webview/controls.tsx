@@ -1,9 +1,11 @@
-import { provideVSCodeDesignSystem, vsCodeButton, vsCodeCheckbox } from '@vscode/webview-ui-toolkit';
 import type { ButtonHTMLAttributes, ComponentChildren, TextareaHTMLAttributes, VNode } from 'preact';
 import { h } from 'preact';
 import { useState } from 'preact/hooks';
 
-provideVSCodeDesignSystem().register(vsCodeButton(), vsCodeCheckbox());
+/** The toolkit is as large as the rest of the page, so the first frame does not wait for it. */
+export function loadControls(): void {
+  void import('./toolkit');
+}
 
 export function Button(props: { primary?: boolean; onClick(): void; children: ComponentChildren }): VNode {
   const appearance = props.primary ? 'primary' : 'secondary';

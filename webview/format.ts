@@ -2,10 +2,10 @@ import { t } from '@vscode/l10n';
 import type { Reference } from '../src/protocol';
 import { state } from './store';
 
-const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
-
 export function tokens(count: number): string {
-  return compact.format(count).replace('K', 'k');
+  const thousands = Math.round(count / 100) / 10;
+  if (count < 1000) return String(count);
+  return thousands < 1000 ? `${thousands}k` : `${Math.round(thousands / 100) / 10}M`;
 }
 
 export function duration(ms: number): string {

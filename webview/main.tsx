@@ -1,5 +1,6 @@
 import '@vscode/codicons/dist/codicon.css';
 import './styles/base.css';
+import './styles/toolkit.css';
 import './styles/transcript.css';
 import './styles/cards.css';
 import './styles/markdown.css';
@@ -7,10 +8,11 @@ import './styles/composer.css';
 import { batch } from '@preact/signals';
 import { config, t } from '@vscode/l10n';
 import { render, type VNode } from 'preact';
+import { useEffect } from 'preact/hooks';
 import type { ToWebview } from '../src/protocol';
 import { announcement } from './announce';
 import { Composer } from './Composer';
-import { Icon } from './controls';
+import { Icon, loadControls } from './controls';
 import { changeDraft, compose, draft, focusMessageBox } from './draft';
 import { PlanBar } from './Evidence';
 import { post } from './host';
@@ -35,6 +37,7 @@ function StorageFault(): VNode | null {
 }
 
 function App(): VNode {
+  useEffect(loadControls, []);
   return (
     <main>
       <Transcript key={conversationId.value} />
@@ -55,7 +58,8 @@ function receive(message: ToWebview): void {
   switch (message.type) {
     case 'start':
       config({ contents: message.bundle });
-      draft.value = message.draft;
+      // This may come twice, and by the second time the user may have typed.
+      if (!conversationId.value) draft.value = message.draft;
       break;
     case 'snapshot': {
       showSnapshot(message);

@@ -1,8 +1,8 @@
 import type { ChatState, FileDiff, Item, ToWebview } from '../protocol';
 import type { Transcript } from './transcript';
 
-/** Items in a snapshot, and in each page of earlier ones. */
-export const PAGE_ITEMS = 40;
+/** Items in a snapshot, and in each page of earlier ones. A page is drawn in one task. */
+export const PAGE_ITEMS = 15;
 const RECALLED_PROMPTS = 50;
 /** The chat shows this much of a diff, and the diff editor the rest. */
 const DIFF_LINES = 300;

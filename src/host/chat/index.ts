@@ -1,8 +1,10 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { Emitter } from '../../async';
 import type { Host } from '../host';
 import { callForAttention } from './attention';
 import { registerEditorCommands } from './editorCommands';
+import { showPage } from './page';
 import type { ChatParts } from './panel';
 import type { ChatView } from './view';
 
@@ -18,6 +20,9 @@ export function activateChat(host: Host, parts: ChatParts): { reveal(): Promise<
       given.onDidDispose(() => {
         [slot, view] = [undefined, undefined];
       });
+      showPage(given.webview, host.context.extensionUri);
+      // Lets that message leave, so that the page loads while the conversation is read.
+      await nextTurn();
       const { openPanel } = await import('./panel');
       void openPanel(host, parts, given).then((ready) => {
         view = ready;

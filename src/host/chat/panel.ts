@@ -5,7 +5,6 @@ import type { Models } from '../models';
 import { completer, type ListSkills } from './completions';
 import { diffOpener } from './diffEditor';
 import { Drafts } from './drafts';
-import { showPage } from './page';
 import { requestListener } from './requests';
 import { ChatView } from './view';
 
@@ -21,9 +20,8 @@ export function openPanel(
   { sessions, models, listSkills }: ChatParts,
   slot: vscode.WebviewView,
 ): Promise<ChatView> {
-  showPage(slot.webview, host.context.extensionUri);
-  const view = new ChatView(host, slot, sessions, models);
   const drafts = new Drafts(host);
+  const view = new ChatView(host, slot, drafts, sessions, models);
   const diffs = diffOpener();
   const parts = [view, drafts, diffs];
   host.context.subscriptions.push(...parts);

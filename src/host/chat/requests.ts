@@ -64,7 +64,6 @@ export function requestListener(chat: Chat): (message: unknown) => Promise<void>
   const inOrder = new Queue();
   const handlers: Handlers = {
     ready() {
-      view.post({ type: 'start', bundle: vscode.l10n.bundle ?? {}, draft: drafts.current });
       view.start();
       chat.onReady();
     },

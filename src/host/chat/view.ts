@@ -1,5 +1,5 @@
 import { t } from '@vscode/l10n';
-import type * as vscode from 'vscode';
+import * as vscode from 'vscode';
 import type { Session } from '../../agent/session';
 import type { Sessions } from '../../agent/sessions';
 import { Transcript } from '../../conversation/transcript';
@@ -8,6 +8,7 @@ import { Pacer } from '../../pacer';
 import type { ChatState, ToWebview } from '../../protocol';
 import type { Host } from '../host';
 import type { Models } from '../models';
+import type { Drafts } from './drafts';
 import { StateSource } from './state';
 
 /** Changes are gathered for at least this long, so that the agent's loop never waits for the view. */
@@ -24,6 +25,7 @@ export class ChatView {
   constructor(
     private readonly host: Host,
     private readonly view: vscode.WebviewView,
+    private readonly drafts: Drafts,
     sessions: Sessions,
     models: Models,
   ) {
@@ -35,6 +37,8 @@ export class ChatView {
       sessions.onSwitch(() => this.show(sessions.current)),
       view.onDidChangeVisibility(() => this.pacer.run()),
     ];
+    // The editor holds this until the page has loaded, which saves a round trip. A slow page misses it, and asks.
+    this.postAll();
   }
 
   get transcript(): Transcript {
@@ -49,7 +53,7 @@ export class ChatView {
   /** The page has loaded, for the first time or again. */
   start(): void {
     this.isReady = true;
-    this.post(this.shown.feed.snapshot(this.state()));
+    this.postAll();
   }
 
   showEarlier(before: number): void {
@@ -62,6 +66,11 @@ export class ChatView {
     for (const subscription of [...this.subscriptions, ...this.shown.subscriptions]) subscription.dispose();
   }
 
+  private postAll(): void {
+    this.post({ type: 'start', bundle: vscode.l10n.bundle ?? {}, draft: this.drafts.current });
+    this.post(this.shown.feed.snapshot(this.state()));
+  }
+
   private state(): ChatState {
     return this.source.stateOf(this.shown.session, this.shown.transcript);
   }
@@ -69,7 +78,7 @@ export class ChatView {
   private show(session: Session): void {
     for (const subscription of this.shown.subscriptions) subscription.dispose();
     this.shown = this.follow(session);
-    if (this.isReady) this.start();
+    if (this.isReady) this.post(this.shown.feed.snapshot(this.state()));
     this.pacer.request();
   }
 
