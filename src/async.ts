@@ -10,6 +10,12 @@ export function abortable<T>(work: PromiseLike<T>, signal: AbortSignal): Promise
   });
 }
 
+/** Makes the value at the first call, and keeps it. */
+export function once<T>(make: () => Promise<T>): () => Promise<T> {
+  let made: Promise<T> | undefined;
+  return () => (made ??= make());
+}
+
 /** Runs jobs in the order they came, at most `width` at a time. */
 export class Queue {
   private running = 0;

@@ -3,17 +3,14 @@ import { join } from 'node:path';
 import { config as configureTranslations } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import { createApi, type TickmarkApi } from './api';
-import { activateCheckpoints } from './host/changes';
 import { activateReview } from './host/changes/review';
 import { activateChat } from './host/chat';
-import { activateExtend } from './host/extend';
-import { activateFiles } from './host/files';
+import { activateEquipment } from './host/equipment';
 import type { Host } from './host/host';
 import { activateModels } from './host/models';
 import { activateRules } from './host/rules';
 import { registerRunCommands } from './host/runCommands';
 import { activateSessions } from './host/sessions';
-import { activateShell } from './host/shell';
 import { activateTodos } from './host/todos/tree';
 import { Secrets } from './policy/secrets';
 
@@ -31,18 +28,9 @@ export function activate(context: vscode.ExtensionContext): TickmarkApi {
   const host: Host = { context, log, secrets: new Secrets(), storage: storageFolder(context) };
 
   const models = activateModels(host);
-  const files = activateFiles(host);
-  const shell = activateShell(host);
-  const extend = activateExtend(host);
-  const sessions = activateSessions(host, {
-    model: (role) => models.forRole(role),
-    rules: activateRules(host),
-    toolkits: [files.toolkit, shell.toolkit, ...extend.toolkits],
-    checkpoints: activateCheckpoints(host, files.store),
-    runCheck: shell.runCheck,
-    newErrors: files.newErrors,
-  });
-  const chat = activateChat(host, { sessions, models, listSkills: extend.listSkills });
+  const { listSkills, ...equipment } = activateEquipment(host);
+  const sessions = activateSessions(host, { ...equipment, model: models.forRole, rules: activateRules(host) });
+  const chat = activateChat(host, { sessions, models, listSkills });
   activateTodos(host, sessions);
   activateReview(host, sessions);
   registerRunCommands(host, sessions, chat);

@@ -1,6 +1,6 @@
-import picomatch from 'picomatch';
 import type { Outcome } from '../conversation/events';
 import type { ModelRole, ToolSpec } from '../model/types';
+import { isListed } from '../policy/rules';
 import type { Tool } from '../tools/tool';
 import type { AgentType } from '../tools/toolkit';
 import { type Brief, RecordedAgent } from './agent';
@@ -59,10 +59,8 @@ export async function runSubagent(
   { thread, type, prompt, role, extraTools = [], ending, afterAnswer }: Assignment,
 ): Promise<{ outcome: Outcome; answer: string }> {
   const { conversation } = run;
-  const matches = (name: string, patterns: string[]): boolean =>
-    patterns.some((one) => one && picomatch.isMatch(name, one));
   const inherited = equipment.tools.filter(
-    ({ name }) => matches(name, type.tools ?? ['*']) && !matches(name, type.deniedTools ?? []),
+    ({ name }) => isListed(name, type.tools ?? ['*']) && !isListed(name, type.deniedTools ?? []),
   );
   const tools = [...inherited, ...extraTools];
   const system = `${type.prompt}\n\n${equipment.background}`;

@@ -2,7 +2,7 @@ import { t } from '@vscode/l10n';
 import type { Effect } from './effects';
 import { type Finding, guardedWrite, outsideReason, refusal, secretRead } from './findings';
 import { guardedAmong, isSecret, leadsInto, realPath } from './paths';
-import type { Grant, Rules, Verdict } from './rules';
+import { type Grant, isListed, type Rules, type Verdict } from './rules';
 
 const UNTRUSTED =
   'this workspace is not trusted, so nothing is run or written. Use the reading tools, or ask the user to trust it.';
@@ -74,14 +74,4 @@ async function examine(tool: string, effect: Effect, rules: Rules): Promise<Find
     case 'server':
       return always(t('This repository defines the MCP server {0}, which would run with your rights.', effect.name));
   }
-}
-
-function isListed(tool: string, patterns: readonly string[]): boolean {
-  return patterns.some((pattern) => {
-    const source = pattern
-      .trim()
-      .replace(/[^\w*]/g, '\\$&')
-      .replace(/\*+/g, '.*');
-    return new RegExp(`^${source}$`).test(tool);
-  });
 }

@@ -28,3 +28,14 @@ export type Verdict =
   | { decision: 'ask'; readOnly: boolean; reason?: string; grants: Grant[] }
   /** `reason` tells the model why, and what to do instead. */
   | { decision: 'deny'; reason: string };
+
+/** Whether a tool's name matches one of the patterns, where `*` stands for any run of characters. */
+export function isListed(tool: string, patterns: readonly string[]): boolean {
+  return patterns.some((pattern) => {
+    const source = pattern
+      .trim()
+      .replace(/[^\w*]/g, '\\$&')
+      .replace(/\*+/g, '.*');
+    return new RegExp(`^${source}$`).test(tool);
+  });
+}

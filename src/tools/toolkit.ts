@@ -57,3 +57,11 @@ export interface Toolkit {
 
 /** `folder` is the conversation's own, and is deleted with it. */
 export type ToolkitFactory = (conversation: { id: string; folder: string }) => Toolkit;
+
+/** Becomes the real toolkit at its first offer. Before that, there is nothing to remark on or to tidy up. */
+export function lazyToolkit(load: () => Promise<ToolkitFactory>): ToolkitFactory {
+  return (conversation) => {
+    const toolkit: Toolkit = { offer: async (run) => Object.assign(toolkit, (await load())(conversation)).offer(run) };
+    return toolkit;
+  };
+}

@@ -1,12 +1,10 @@
-import { existsSync } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
-import { basename, isAbsolute, resolve } from 'node:path';
+import { basename } from 'node:path';
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import type { UserInput } from '../../conversation/events';
 import { TextFile } from '../../files/textFile';
 import { isRecord } from '../../json';
-import { isSecret, leadsInto } from '../../policy/paths';
 import { isLikelySecret } from '../../policy/secretFiles';
 import type { Reference } from '../../protocol';
 import { clipMiddle, oneLine } from '../../text';
@@ -15,6 +13,7 @@ import type { Host } from '../host';
 import { workspaceRoots } from '../workspace';
 import { uncommittedChanges } from './gitDiff';
 import { mentionsIn } from './mentions';
+import { isShareable, locate } from './places';
 
 type Attachment = NonNullable<UserInput['attachments']>[number];
 
@@ -22,22 +21,6 @@ const LARGEST_FILE = 5_000_000;
 const MOST_MENTIONS = 100;
 
 const nameOf = (path: string): string => vscode.workspace.asRelativePath(path);
-
-/** The existing file or folder that a path means: absolute, under a root, or starting with a root's name. */
-export function locate(path: string): string | undefined {
-  const [first, ...rest] = path.split('/');
-  const roots = workspaceRoots();
-  const named = (vscode.workspace.workspaceFolders ?? []).filter((folder) => roots.length > 1 && folder.name === first);
-  const candidates = isAbsolute(path)
-    ? [path]
-    : [...named.map(({ uri }) => resolve(uri.fsPath, ...rest)), ...roots.map((root) => resolve(root, path))];
-  return candidates.find((candidate) => existsSync(candidate));
-}
-
-/** Whether a file may go to the model without the user having picked it: no secret, and really in the workspace. */
-export function isShareable(path: string): boolean {
-  return !isSecret(path) && leadsInto(workspaceRoots(), path);
-}
 
 /** The file as the user has it, in whatever encoding. Undefined if it is missing or binary. */
 export async function textOf(path: string): Promise<string | undefined> {

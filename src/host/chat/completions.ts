@@ -6,7 +6,6 @@ import { eachFile } from '../../files/ripgrep';
 import { isLikelySecret } from '../../policy/secretFiles';
 import type { Completion } from '../../protocol';
 import { oneLine } from '../../text';
-import { editor } from '../files/editor';
 import { mentionOf, rankPaths } from './mentions';
 
 export type ListSkills = () => Promise<{ name: string; description: string }[]>;
@@ -17,6 +16,7 @@ const LISTING_MS = 5000;
 
 /** The workspace's files that are not ignored, and its folders with a slash at the end. */
 async function listPaths(): Promise<string[]> {
+  const { editor } = await import('../files/editor');
   const folders = vscode.workspace.workspaceFolders ?? [];
   const paths = new Set<string>();
   const add = (path: string): boolean => {

@@ -2,7 +2,6 @@ import { basename } from 'node:path';
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import type { Item } from '../../protocol';
-import { textOf } from './attachments';
 
 const SCHEME = 'tickmark-edit';
 
@@ -22,8 +21,8 @@ export function diffOpener(): vscode.Disposable & { open(item: Item | undefined,
     const diff = diffs?.find((one) => one.path === path);
     if (!diff) return;
     const isApplied = item?.kind === 'tool';
+    const [{ textOf }, { sidesOf }] = await Promise.all([import('./attachments'), import('./diffSides')]);
     const present = (await textOf(path)) ?? '';
-    const { sidesOf } = await import('./diffSides');
     const uris = sidesOf(diff.patch, present, isApplied).map((text) => {
       const query = String(++count);
       texts.set(query, text);

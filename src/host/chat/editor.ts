@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import type { Reference } from '../../protocol';
-import { locate } from './attachments';
+import { locate } from './places';
 
 /** A selection that ends at the start of a line does not take in that line. */
 export function linesOf({ start, end }: vscode.Range): [number, number] {

@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { Emitter } from '../../async';
 import type { Host } from '../host';
@@ -9,6 +9,8 @@ import type { ChatParts } from './panel';
 import type { ChatView } from './view';
 
 const VIEW = 'tickmark.chat';
+/** The editor gathers and compresses a message before it goes to the window. */
+const SENDING_MS = 15;
 
 export function activateChat(host: Host, parts: ChatParts): { reveal(): Promise<void> } {
   let slot: vscode.WebviewView | undefined;
@@ -22,7 +24,7 @@ export function activateChat(host: Host, parts: ChatParts): { reveal(): Promise<
       });
       showPage(given.webview, host.context.extensionUri);
       // Lets that message leave, so that the page loads while the conversation is read.
-      await nextTurn();
+      await sleep(SENDING_MS);
       const { openPanel } = await import('./panel');
       void openPanel(host, parts, given).then((ready) => {
         view = ready;

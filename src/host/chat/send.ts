@@ -4,7 +4,6 @@ import type { Session } from '../../agent/session';
 import type { UserInput } from '../../conversation/events';
 import type { Reference, Request } from '../../protocol';
 import type { Host } from '../host';
-import { gatherAttachments } from './attachments';
 import { referenceTo } from './editor';
 import { messageAt, rewind } from './rewind';
 import type { StateSource } from './state';
@@ -27,6 +26,7 @@ async function inputOf(host: Host, source: StateSource, message: Request<'send'>
   const references = [...(message.withActiveFile ? activeReference(source, text) : []), ...message.references];
   if (!source.contextWindow && (references.length > 0 || text.includes('@'))) await source.learnWindow();
   const room = Math.min(MOST_ATTACHED_CHARS, (source.contextWindow ?? 32_000) * CHARS_PER_WINDOW_TOKEN);
+  const { gatherAttachments } = await import('./attachments');
   const attachments = await gatherAttachments(host, { text, references }, room);
   return { text, ...(attachments.length > 0 && { attachments }), ...(images.length > 0 && { images }) };
 }

@@ -6,8 +6,8 @@ import type { ChatState, Reference, StepView } from '../../protocol';
 import type { Models } from '../models';
 import { workspaceRoots } from '../workspace';
 import { approvalMode } from './approvalMode';
-import { isShareable } from './attachments';
 import { linesOf } from './editor';
+import { isShareable } from './places';
 
 /** Local servers are looked for again this often while the connect screen shows. */
 const LOCAL_SERVERS_MS = 5000;

@@ -8,14 +8,17 @@ import { findSkills } from '../../extend/skills';
 import type { Places } from '../../extend/userFiles';
 import { webToolkit } from '../../extend/web/toolkit';
 import type { ToolkitFactory } from '../../tools/toolkit';
-import { registerCommand } from '../commands';
 import type { Host } from '../host';
 import { workspaceRoots } from '../workspace';
 import { activateMcp } from './mcp';
-import { searchService, setSearchKey } from './search';
+import { searchService } from './search';
 
 interface Extensions {
-  toolkits: ToolkitFactory[];
+  project: ToolkitFactory;
+  web: ToolkitFactory;
+  mcp: ToolkitFactory;
+  openMemory(): Promise<void>;
+  showServers(): Promise<void>;
   /** The skills that the user can invoke as `/name`. */
   listSkills(): Promise<{ name: string; description: string }[]>;
 }
@@ -26,18 +29,16 @@ function places(): Places {
 
 export function activateExtend(host: Host): Extensions {
   const memory = new Memory(join(host.storage, 'memory.md'));
-  const hub = activateMcp(host, places);
-  registerCommand(host, 'openMemory', async () => {
-    await memory.create();
-    await vscode.window.showTextDocument(vscode.Uri.file(memory.file));
-  });
-  registerCommand(host, 'setSearchKey', (key) => setSearchKey(host, key));
+  const { hub, showServers } = activateMcp(host, places);
   return {
-    toolkits: [
-      () => projectToolkit(places, memory, host.secrets),
-      () => webToolkit(() => searchService(host)),
-      () => mcpToolkit(hub),
-    ],
+    project: () => projectToolkit(places, memory, host.secrets),
+    web: () => webToolkit(() => searchService(host)),
+    mcp: () => mcpToolkit(hub),
+    showServers,
+    async openMemory() {
+      await memory.create();
+      await vscode.window.showTextDocument(vscode.Uri.file(memory.file));
+    },
     async listSkills() {
       const skills = await findSkills(places(), () => {});
       return skills.filter(({ forUser }) => forUser).map(({ name, description }) => ({ name, description }));

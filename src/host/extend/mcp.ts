@@ -7,14 +7,13 @@ import { describe, McpHub } from '../../extend/mcp/hub';
 import type { McpServer, ServerState } from '../../extend/mcp/server';
 import type { Places } from '../../extend/userFiles';
 import { oneLine } from '../../text';
-import { registerCommand } from '../commands';
 import { escapeLinks } from '../display';
 import type { Host } from '../host';
 import { userSetting } from '../settings';
 
 const SIGN_IN_TIMEOUT_MS = 600_000;
 
-export function activateMcp(host: Host, places: () => Places): McpHub {
+export function activateMcp(host: Host, places: () => Places): { hub: McpHub; showServers(): Promise<void> } {
   const { context } = host;
   const channels = new Map<string, vscode.OutputChannel>();
   const channelOf = (name: string): vscode.OutputChannel => {
@@ -44,8 +43,7 @@ export function activateMcp(host: Host, places: () => Places): McpHub {
       for (const channel of channels.values()) channel.dispose();
     },
   });
-  registerCommand(host, 'mcpServers', () => showServers(hub, (name) => channelOf(name).show()));
-  return hub;
+  return { hub, showServers: () => showServers(hub, (name) => channelOf(name).show()) };
 }
 
 function askInput(serverName: string, input: Input): Thenable<string | undefined> {
