@@ -43,6 +43,8 @@ const builds = [
     target: 'node20',
     mainFields: ['module', 'main'],
     external: ['vscode'],
+    // Libraries look for it to tell a browser, and the editor logs an error at each look.
+    define: { navigator: 'undefined' },
     sourcemap: production ? false : 'inline',
     write: false,
     plugins: [writeAsCommonJs],

@@ -11,7 +11,8 @@ import { openWorkbench } from '../test/support/workbench';
 import { median } from './median';
 
 const MESSAGES = 2000;
-const OPENINGS = 3;
+const OPENINGS = 5;
+const STREAMS = 3;
 const DELTAS_PER_SECOND = 200;
 const STREAM_SECONDS = 15;
 
@@ -73,13 +74,14 @@ async function* deltas() {
   }
 }
 
-async function streaming(bench, model) {
+async function streaming(bench, model, label) {
   const chat = chatOf(bench);
   const browser = bench.page.context().browser();
   const streamed = new Promise((resolve) => {
     async function* text() {
       await sleep(1000);
-      await browser.startTracing(bench.page, { categories: ['toplevel'] });
+      await browser.startTracing(bench.page, { categories: ['toplevel', 'blink.user_timing'] });
+      await chat.box.evaluate(() => performance.mark('chat'));
       yield* deltas();
       resolve();
     }
@@ -89,36 +91,24 @@ async function streaming(bench, model) {
   await streamed;
   await sleep(1000);
   const { traceEvents } = JSON.parse(await browser.stopTracing());
-  const threads = traceEvents.filter(({ args }) => args?.name === 'CrRendererMain').map(({ tid }) => tid);
-  const tasks = traceEvents.filter(({ name, tid, dur }) => name.endsWith('RunTask') && dur && threads.includes(tid));
+  if (model.requests[0].messages.length < MESSAGES) throw new Error('The long conversation was not the open one.');
+  const thread = traceEvents.find(({ name }) => name === 'chat').tid;
+  const tasks = traceEvents.filter(({ name, tid, dur }) => name.endsWith('RunTask') && dur && tid === thread);
   const longest = (field) => (tasks.reduce((most, task) => Math.max(most, task[field] ?? 0), 0) / 1000).toFixed(1);
   const over = tasks.filter(({ dur }) => dur > 50_000).length;
   console.log(
-    `Streaming: of ${tasks.length} tasks ${over} took over 50 ms; the longest ${longest('dur')} ms, or ${longest('tdur')} ms of CPU`,
+    `Streaming, ${label}: of ${tasks.length} tasks ${over} took over 50 ms; the longest ${longest('dur')} ms, or ${longest('tdur')} ms of CPU`,
   );
 }
 
-async function main() {
-  packageExtension();
-  const folder = join(projectRoot, 'dist', 'webview');
-  const size = (names) => Math.round(names.reduce((sum, name) => sum + statSync(join(folder, name)).size, 0) / 1000);
-  const scripts = readdirSync(folder).filter((name) => name.endsWith('.js'));
-  console.log(
-    `Script: ${size(scripts.filter((name) => /^(main|chunk)/.test(name)))} kB at the start, ${size(scripts)} kB with every grammar`,
-  );
-
+async function inWindow(options, measure) {
   const model = await startModel({ contextWindow: 2_000_000 });
-  const bench = await openWorkbench({ model });
+  const bench = await openWorkbench({ model, ...options });
   try {
     await chatOf(bench).open();
     model.script(answer(0));
     await chatOf(bench).ask('What does this function do?');
-    await openings(bench, '2 messages');
-    lengthen(bench);
-    await openings(bench, `${MESSAGES} messages`);
-    await streaming(bench, model);
-    if (model.requests[0].messages.length < MESSAGES) throw new Error('The long conversation was not the open one.');
-    console.log(`Load average: ${loadavg()[0].toFixed(1)}`);
+    await measure(bench, model);
   } catch (error) {
     await bench.screenshot('panel-failed');
     throw error;
@@ -126,6 +116,29 @@ async function main() {
     await bench.close();
     model.close();
   }
+}
+
+async function main() {
+  packageExtension();
+  const folder = join(projectRoot, 'dist', 'webview');
+  const size = (names) => Math.round(names.reduce((sum, name) => sum + statSync(join(folder, name)).size, 0) / 1000);
+  const scripts = readdirSync(folder).filter((name) => name.endsWith('.js'));
+  console.log(`Script: ${size(['main.js', 'chunk.js'])} kB for the first frame, ${size(scripts)} kB in all`);
+
+  await inWindow({ separateWebviews: true }, async (bench, model) => {
+    lengthen(bench);
+    await bench.reload();
+    await chatOf(bench).open();
+    await sleep(6000);
+    for (let round = 0; round < STREAMS; round++) await streaming(bench, model, 'in a process of its own');
+  });
+  await inWindow({}, async (bench, model) => {
+    await openings(bench, '2 messages');
+    lengthen(bench);
+    await openings(bench, `${MESSAGES} messages`);
+    for (let round = 0; round < STREAMS; round++) await streaming(bench, model, "in the window's process");
+  });
+  console.log(`Load average: ${loadavg()[0].toFixed(1)}`);
 }
 
 void main();

@@ -31,16 +31,45 @@ export function storedConversations(profile) {
   }));
 }
 
+/**
+ * code-server serves webviews from the workbench's own origin, so they share its process and heap. This gives each an
+ * origin of its own, and with it a process, as desktop VS Code does. The workbench's own policy would forbid such a
+ * frame, so content security policies are off in that window.
+ */
+const SEPARATE_WEBVIEWS = `new MutationObserver((_, observer) => {
+  const element = document.getElementById('vscode-workbench-web-configuration');
+  if (!element) return;
+  observer.disconnect();
+  const { webviewEndpoint, ...settings } = JSON.parse(element.dataset.settings);
+  const { port, pathname } = new URL(webviewEndpoint, location.href);
+  settings.productConfiguration.webviewContentExternalBaseUrlTemplate = 'http://{{uuid}}.tickmark.localhost:' + port + pathname;
+  element.dataset.settings = JSON.stringify(settings);
+}).observe(document, { childList: true, subtree: true })`;
+
 /** A fresh code-server and a page for it, not yet opened on anything. */
 export async function launchEditor({
   env,
   profile = scratchFolder(),
   viewport = { width: 1400, height: 900 },
+  separateWebviews = false,
   ...options
 }) {
   const server = await startCodeServer({ profile, env: { ...isolatedEnvironment(), ...env }, ...options });
-  const browser = await chromium.launch({ executablePath: getChromium(), args: QUIET_BROWSER });
-  const context = await browser.newContext({ viewport, permissions: ['clipboard-read', 'clipboard-write'] });
+  // The browser lets a frame have a service worker only on the same site as its page.
+  if (separateWebviews) server.url = server.url.replace('127.0.0.1', 'editor.tickmark.localhost');
+  const browser = await chromium.launch({
+    executablePath: getChromium(),
+    args: [
+      ...QUIET_BROWSER,
+      ...(separateWebviews ? ['--enable-features=StrictOriginIsolation', '--site-per-process'] : []),
+    ],
+  });
+  const context = await browser.newContext({
+    viewport,
+    permissions: ['clipboard-read', 'clipboard-write'],
+    bypassCSP: separateWebviews,
+  });
+  if (separateWebviews) await context.addInitScript(`if (window === top) ${SEPARATE_WEBVIEWS}`);
   context.setDefaultTimeout(60_000);
   const close = async () => {
     await browser.close();

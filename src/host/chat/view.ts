@@ -12,7 +12,7 @@ import type { Drafts } from './drafts';
 import { StateSource } from './state';
 
 /** Changes are gathered for at least this long, so that the agent's loop never waits for the view. */
-const BATCH_MS = 30;
+const BATCH_MS = 50;
 
 /** Keeps one webview in step with the conversation on show. */
 export class ChatView {
