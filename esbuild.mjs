@@ -32,6 +32,17 @@ const writeAsCommonJs = {
   },
 };
 
+// In CommonJS, each `import * as vscode` copies the whole API. Through one module, that happens once.
+const importEditorOnce = {
+  name: 'import-editor-once',
+  setup(build) {
+    build.onResolve({ filter: /^vscode$/ }, ({ path, namespace }) =>
+      namespace === 'editor' ? { path, external: true } : { path, namespace: 'editor' },
+    );
+    build.onLoad({ filter: /./, namespace: 'editor' }, () => ({ contents: "export * from 'vscode';" }));
+  },
+};
+
 const shared = { bundle: true, format: 'esm', splitting: true, minify: production, logLevel: 'warning' };
 
 const builds = [
@@ -42,12 +53,11 @@ const builds = [
     platform: 'node',
     target: 'node20',
     mainFields: ['module', 'main'],
-    external: ['vscode'],
     // Libraries look for it to tell a browser, and the editor logs an error at each look.
     define: { navigator: 'undefined' },
     sourcemap: production ? false : 'inline',
     write: false,
-    plugins: [writeAsCommonJs],
+    plugins: [importEditorOnce, writeAsCommonJs],
   },
   {
     ...shared,

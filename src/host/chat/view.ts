@@ -13,6 +13,8 @@ import { StateSource } from './state';
 
 /** Changes are gathered for at least this long, so that the agent's loop never waits for the view. */
 const BATCH_MS = 50;
+/** Asking a server for its window loads the model client, which waits until the page has been drawn. */
+const DRAWN_MS = 500;
 
 /** Keeps one webview in step with the conversation on show. */
 export class ChatView {
@@ -85,7 +87,7 @@ export class ChatView {
   private follow(session: Session): ChatView['shown'] {
     const { conversation } = session;
     const transcript = new Transcript(conversation.events);
-    if (conversation.events.length > 0) void this.source.learnWindow();
+    const learning = conversation.events.length > 0 ? setTimeout(() => this.source.learnWindow(), DRAWN_MS) : undefined;
     const subscriptions = [
       conversation.onEvent((event) => {
         transcript.apply(event);
@@ -98,6 +100,7 @@ export class ChatView {
       }),
       session.onState(() => this.pacer.request()),
       conversation.onReset(() => this.show(session)),
+      { dispose: () => clearTimeout(learning) },
     ];
     return { session, transcript, feed: new Feed(conversation.id, transcript), subscriptions };
   }
