@@ -110,7 +110,7 @@ export function CheckRow({ item }: { item: ItemOf<'check'> }): VNode {
     </>
   );
   return (
-    <Fold summary={summary} open={status === 'running' && output !== ''}>
+    <Fold class="check" summary={summary} open={status === 'running' && output !== ''}>
       {printed}
     </Fold>
   );

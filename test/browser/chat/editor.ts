@@ -71,6 +71,29 @@ export function editor(world) {
     assert.match(lastSent(model), /"a": 1 "b".*broken\.json:1: error: Expected comma/s);
   });
 
+  it('starts a plan by its key, logs the run, and has a walkthrough', async () => {
+    const { bench, chat, model } = world;
+    model.script(call('propose_plan', { summary: 'Tidy up.', todos: [{ id: '1', content: 'Tidy' }] }));
+    await openFile('notes.txt', 'first');
+    await press('Control+Alt+P');
+    await bench.answer('What should Tickmark do?', 'Tidy');
+    await chat.button('Reject').click();
+    await bench.command('Tickmark: Show log');
+    await bench.page
+      .locator('.part.panel .view-line', { hasText: /ended\srejected/ })
+      .last()
+      .waitFor();
+    await bench.command('View: Hide Panel');
+
+    await bench.command('Welcome: Open Walkthrough...');
+    await chat.pick('Get started with Tickmark');
+    await bench.page.getByText('Plan a task', { exact: true }).click();
+    await bench.screenshot('walkthrough');
+    await bench.page.locator('.getting-started-step').getByRole('button', { name: 'Plan then execute' }).last().click();
+    await bench.page.locator('.quick-input-widget').getByText('What should Tickmark do?').waitFor();
+    await press('Escape');
+  });
+
   it('notifies and shows a badge when something waits, or a run ends, while the view is hidden', async () => {
     const { bench, chat, model } = world;
     const [asks, ends] = [gate(), gate()];

@@ -124,6 +124,19 @@ export function reading(world) {
     assert.equal(await frame.locator('.reply').count(), 71);
   });
 
+  it('fills the view when a conversation of short rows opens', async () => {
+    const { bench, chat, frame, model } = world;
+    const calls = Array.from({ length: 40 }, (_, number) => ({ name: 'unknown', args: { number } }));
+    model.script({ calls }, 'All over.');
+    await chat.ask('Short rows');
+    await chat.startNew();
+    await bench.command('Tickmark: Show history');
+    await chat.pick('Short rows');
+    await frame.getByText('All over.').waitFor();
+    await until(() => chat.card('Conversation').evaluate((one) => one.scrollTop > 0));
+    assert.ok(await chat.button('Jump to the latest').isHidden());
+  });
+
   it('shows the context used, the cached share and the cost', async () => {
     const { chat, frame, model } = world;
     const usage = { prompt_tokens: 50_000, completion_tokens: 1000, prompt_tokens_details: { cached_tokens: 40_000 } };

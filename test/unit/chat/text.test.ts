@@ -7,6 +7,7 @@ import { sidesOf } from '../../../src/host/chat/diffSides';
 import { uncommittedChanges } from '../../../src/host/chat/gitDiff';
 import { mentionOf, mentionsIn, rankPaths } from '../../../src/host/chat/mentions';
 import { BlockStream } from '../../../webview/blocks';
+import { tokens } from '../../../webview/format';
 import { fileInCode, linkTarget } from '../../../webview/links';
 import { planChanges } from '../../../webview/planChanges';
 import { rowsOf } from '../../../webview/rows';
@@ -196,3 +197,12 @@ describe('@diff', () => {
     assert.doesNotMatch(text, /KEY/);
   });
 });
+
+table('a count of tokens', tokens, [
+  [999, '999'],
+  [1000, '1k'],
+  [36_749, '36.7k'],
+  [999_949, '999.9k'],
+  [999_950, '1M'],
+  [2_450_000, '2.5M'],
+]);

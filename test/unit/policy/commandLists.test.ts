@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
+import { partsOf } from '../../../src/policy/commands/syntax';
 import { judgeCommand, MODES, outside } from './support';
 
 function check(rules, table) {
@@ -225,6 +227,21 @@ describe('any command line', () => {
         if (ask.decision === 'allow') assert.deepEqual([ask.readOnly, auto], [true, ask]);
       }),
       { ...seeded, numRuns: 1000 },
+    );
+  });
+
+  it('has the same parts with and without the grammar, if it is bare words', () => {
+    const reserved = execFileSync('bash', ['-c', 'compgen -k -b'], { encoding: 'utf8' }).trim().split('\n');
+    const word = fc.oneof(fc.constantFrom(...reserved), fc.stringMatching(/^[ab1_./:@+,=-]{1,4}$/));
+    return fc.assert(
+      fc.asyncProperty(fc.array(word, { minLength: 1, maxLength: 4 }), async (words) => {
+        // The newline makes the grammar read it.
+        const [quick, parsed] = [await partsOf(words.join(' ')), await partsOf(`${words.join(' ')}\n`)];
+        const isUnclear = (parts) => parts.some(({ kind }) => kind === 'unclear');
+        if (isUnclear(parsed)) assert.ok(isUnclear(quick));
+        else assert.deepEqual(quick, parsed);
+      }),
+      { ...seeded, numRuns: 3000 },
     );
   });
 
