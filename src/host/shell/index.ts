@@ -1,4 +1,5 @@
 import { homedir } from 'node:os';
+import * as vscode from 'vscode';
 import type { CheckRunner } from '../../plan/types';
 import { checkRunner } from '../../shell/check';
 import type { ShellHost } from '../../shell/command';
@@ -9,9 +10,11 @@ import type { Host } from '../host';
 import { workspaceRoots } from '../workspace';
 import { CommandTerminal } from './terminal';
 
+const AFTER_FIRST_REQUEST_MS = 100;
+
 /** Nothing here needs disposing: each shell's watchdog ends its processes when the extension host goes. */
 export function activateShell({ context, log, secrets }: Host): { toolkit: ToolkitFactory; runCheck: CheckRunner } {
-  let usual: Launch | undefined;
+  let usual: Promise<Launch> | undefined;
   let shared: CommandTerminal | undefined;
 
   const open = (name: string): CommandTerminal => {
@@ -24,9 +27,14 @@ export function activateShell({ context, log, secrets }: Host): { toolkit: Toolk
     secrets,
     root: () => workspaceRoots()[0] ?? homedir(),
     async launch() {
-      usual ??= await usualLaunch(secrets.withoutKeys(process.env), (text) => log.warn(text));
+      usual ??= usualLaunch(secrets.withoutKeys(process.env), (text) => log.warn(text));
+      const { bash, env } = await usual.catch((error: unknown) => {
+        // The user may install bash and try again.
+        usual = undefined;
+        throw error;
+      });
       // The start-up files may export a key, and a key may have been stored since they were read.
-      return { bash: usual.bash, env: secrets.withoutKeys(usual.env) };
+      return { bash, env: secrets.withoutKeys(env) };
     },
     screen(controls, job) {
       if (job) return open(job).attach(controls);
@@ -34,5 +42,7 @@ export function activateShell({ context, log, secrets }: Host): { toolkit: Toolk
       return shared.attach(controls);
     },
   };
+  // Start-up files can take seconds, so they are read while the model thinks. The first command reports a failure.
+  if (vscode.workspace.isTrusted) setTimeout(() => shellHost.launch().catch(() => {}), AFTER_FIRST_REQUEST_MS);
   return { toolkit: shellToolkit(shellHost), runCheck: checkRunner(shellHost) };
 }
