@@ -17,12 +17,13 @@ const rounded = (_, value) => (typeof value === 'number' ? Number(value.toFixed(
 const report = (name, figures) => console.log(name, JSON.stringify({ ...figures, load: loadavg()[0] }, rounded));
 const connection = (model) => ({ 'tickmark.baseUrl': model.url, 'tickmark.model': 'scripted' });
 
-async function loop(steps, warm) {
+/** A `piped` command is more than bare words, so the gate needs its grammar. */
+async function loop(steps, { warm = true, piped = false } = {}) {
   const model = await startModel();
   const script = cycles(steps).flatMap(({ file, value, command }) => [
     [call('view', { file_path: file }), `value = ${value};`],
     [edit(file, `export const value = ${value};`, `export const value = ${value + 1};`), `value = ${value + 1};`],
-    [bash(command), 'ok'],
+    [bash(piped ? `${command} | cat` : command), 'ok'],
   ]);
   if (warm)
     model.script(
@@ -61,7 +62,7 @@ async function loop(steps, warm) {
   assert.deepEqual(wrong, [], 'steps with a wrong result');
   const [read, edited, shell] = [0, 1, 2].map((kind) => median(gaps.filter((_, index) => index % 3 === kind)));
   const ends = { first30: median(gaps.slice(0, 30)), last30: median(gaps.slice(-30)) };
-  report(`${steps} steps, ${warm ? 'warm' : 'cold'}`, {
+  report(`${steps} steps, ${warm ? 'warm' : 'cold'}${piped ? ', piped' : ''}`, {
     read,
     edit: edited,
     shell,
@@ -111,9 +112,10 @@ async function main() {
     await firstRequest('lean tool set', 8_000);
     await activation(false);
     await activation(true);
-    await loop(60, false);
+    await loop(60, { warm: false });
+    await loop(300, { piped: true });
   }
-  for (const steps of lengths.length > 0 ? lengths : [60, 300, 3_000]) await loop(steps, true);
+  for (const steps of lengths.length > 0 ? lengths : [60, 300, 3_000]) await loop(steps);
 }
 
 main();

@@ -23,3 +23,10 @@ export function oneLine(text: string, maxChars: number): string {
   ];
   return characters.length <= maxChars ? characters.join('') : `${characters.slice(0, maxChars - 1).join('')}…`;
 }
+
+/** The start of a text, cut at a line's end where there is one. */
+export function headOf(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text;
+  const lineEnd = text.lastIndexOf('\n', maxChars - 1) + 1;
+  return text.slice(0, lineEnd > maxChars / 2 ? lineEnd : maxChars).replace(/[\ud800-\udbff]$/, '');
+}

@@ -5,6 +5,7 @@ import type { Answer, Ask, ItemOf, PlannedStep } from '../src/protocol';
 import { AnsweredRow, answer } from './AskCard';
 import { Button, Checkbox, Field, Icon, QuietButton } from './controls';
 import { cardDraft } from './draft';
+import { revealed } from './format';
 import { Markdown } from './Markdown';
 import { PlanEditor } from './PlanEditor';
 import { planChanges, type StepChange } from './planChanges';
@@ -29,7 +30,7 @@ function PlannedRow({ step, change, was, number }: StepChange & { number: number
           )}
           {step.check ? (
             <Text>
-              <code>{step.check}</code>
+              <code>{revealed(step.check)}</code>
             </Text>
           ) : (
             change !== 'removed' && t('No check')
@@ -95,7 +96,7 @@ export function WaitingPlan({ seq, ask }: { seq: number; ask: PlanAsk }): VNode 
           onEnter={() => note && decide('revise')}
         />
         {state.value.approval === 'ask' && !ask.amendment && (
-          <Checkbox label={t('Allow this run’s edits without asking')} onChange={setAllowEdits} />
+          <Checkbox label={t('Allow this run’s edits without asking')} checked={allowEdits} onChange={setAllowEdits} />
         )}
         {isEmpty && <p class="muted">{t('A plan needs at least one step.')}</p>}
         <div class="actions">

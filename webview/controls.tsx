@@ -14,10 +14,18 @@ export function Button(props: { primary?: boolean; onClick(): void; children: Co
   return <>{h('vscode-button', { appearance, onClick }, props.children)}</>;
 }
 
-export function Checkbox({ label, onChange }: { label: string; onChange(checked: boolean): void }): VNode {
+export function Checkbox({
+  label,
+  checked,
+  onChange,
+}: {
+  label: string;
+  checked: boolean;
+  onChange(checked: boolean): void;
+}): VNode {
   const changed = ({ target }: Event): void =>
     onChange(target !== null && 'checked' in target && target.checked === true);
-  return <>{h('vscode-checkbox', { onChange: changed }, label)}</>;
+  return <>{h('vscode-checkbox', { checked, onChange: changed }, label)}</>;
 }
 
 /** `name` is a codicon's, and may be followed by more classes. An icon with no `label` is decoration. */

@@ -19,7 +19,7 @@ export function cost(amount: number): string {
   return amount >= 1 || amount === 0 ? amount.toFixed(2) : amount.toFixed(4);
 }
 
-export function baseName(path: string): string {
+function baseName(path: string): string {
   return path.split(/[\\/]/).findLast(Boolean) ?? path;
 }
 

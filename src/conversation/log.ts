@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { parseJson } from '../json';
 import { type Event, eventSchema } from './events';
 
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 export const LOG_NAME = 'events.jsonl';
 
 const envelopeSchema = z.object({ v: z.number(), seq: z.number(), at: z.number() });

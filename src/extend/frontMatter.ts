@@ -1,5 +1,6 @@
 import { t } from '@vscode/l10n';
 import * as z from 'zod';
+import { issuesOf } from '../errors';
 
 const CLOSERS: Record<string, string> = { '[': ']', '{': '}', '"': '"', "'": "'" };
 
@@ -16,13 +17,9 @@ export async function parseFrontMatter<Schema extends z.ZodType>(
   const end = isFence(lines[0]) ? lines.findIndex((line, index) => index > 0 && isFence(line)) : undefined;
   if (end === -1) throw new Error(t('Its front matter has no closing "---" line.'));
   const parsed = schema.safeParse(end === undefined ? {} : await parseFields(lines.slice(1, end).join('\n')));
-  if (!parsed.success) throw new Error(problemsOf(parsed.error));
+  if (!parsed.success) throw new Error(issuesOf(parsed.error));
   const body = lines.slice(end === undefined ? 0 : end + 1).join('\n');
   return { fields: parsed.data, body: body.trim() };
-}
-
-export function problemsOf(error: z.ZodError): string {
-  return error.issues.map(({ path, message }) => (path.length ? `${path.join('.')}: ${message}` : message)).join('; ');
 }
 
 /** People write prose after a key without quoting it, so each field is read alone, and as prose if it is not YAML. */

@@ -3,8 +3,9 @@ import { t } from '@vscode/l10n';
 import { messageOf } from '../errors';
 import { isWithin } from '../files/paths';
 import type { Effect } from '../policy/effects';
+import { headOf } from '../text';
 import type { Remark } from '../tools/toolkit';
-import { headOf, readMarkdown, type Warn } from './userFiles';
+import { readMarkdown, type Warn } from './userFiles';
 
 const FILE_NAMES = ['AGENTS.md', 'CLAUDE.md', '.claude/CLAUDE.md'];
 /** What lies in these came from someone other than the project's authors. */

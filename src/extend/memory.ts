@@ -4,7 +4,9 @@ import { t } from '@vscode/l10n';
 import { Queue } from '../async';
 import { messageOf } from '../errors';
 import { readDisk } from '../files/disk';
-import { decodeText, encodingByMark, headOf, readUserFile, type Warn } from './userFiles';
+import { headOf } from '../text';
+import { decodeText, encodingByMark } from './decode';
+import { readUserFile, type Warn } from './userFiles';
 
 const MAX_CHARS = 8000;
 

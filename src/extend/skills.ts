@@ -3,9 +3,9 @@ import { basename, join } from 'node:path';
 import { t } from '@vscode/l10n';
 import * as z from 'zod';
 import { messageOf } from '../errors';
-import { oneLine } from '../text';
+import { headOf, oneLine } from '../text';
 import { flagSchema, parseFrontMatter } from './frontMatter';
-import { headOf, type Places, readMarkdown, type Warn } from './userFiles';
+import { type Places, readMarkdown, type Warn } from './userFiles';
 
 const PROJECT_FOLDERS = ['.agents/skills', '.claude/skills', '.github/skills'];
 const HOME_FOLDERS = [...PROJECT_FOLDERS, '.copilot/skills'];

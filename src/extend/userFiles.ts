@@ -1,6 +1,7 @@
 import { readFile, realpath } from 'node:fs/promises';
 import { t } from '@vscode/l10n';
 import { statOf, unlessMissing } from '../files/disk';
+import { decodeText } from './decode';
 
 const MAX_BYTES = 1 << 20;
 
@@ -21,32 +22,6 @@ export function onceEach(): (warn: Warn) => Warn {
   };
 }
 
-export function encodingByMark(bytes: Uint8Array): string | undefined {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return 'utf-16le';
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return 'utf-16be';
-  return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? 'utf-8' : undefined;
-}
-
-/** Decodes by the byte order mark, else as `declared`, else as UTF-8, else by a guess. */
-export async function decodeText(bytes: Uint8Array, declared?: string): Promise<string> {
-  const attempt = (label: string | null | undefined, fatal = false): string | undefined => {
-    try {
-      // Streaming forgives a character that a size limit cut in half, and keeps Node off a
-      // shortcut that reads Windows-1252 as Latin-1.
-      return label ? new TextDecoder(label, { fatal }).decode(bytes, { stream: true }) : undefined;
-    } catch {
-      return undefined;
-    }
-  };
-  return (
-    attempt(encodingByMark(bytes)) ??
-    attempt(declared) ??
-    attempt('utf-8', true) ??
-    attempt((await import('chardet')).default.detect(bytes.subarray(0, 65_536))) ??
-    Buffer.from(bytes).toString('latin1')
-  );
-}
-
 /** A file's text with LF line endings, however it was saved. Undefined when there is no such file. */
 export async function readUserFile(path: string): Promise<string | undefined> {
   const stats = await statOf(path);
@@ -65,11 +40,4 @@ export async function readMarkdown(path: string): Promise<string | undefined> {
     throw new Error(t('It links to {0}, which is not Markdown.', target));
   }
   return readUserFile(target);
-}
-
-/** The start of a text, cut at a line's end where there is one. */
-export function headOf(text: string, maxChars: number): string {
-  if (text.length <= maxChars) return text;
-  const lineEnd = text.lastIndexOf('\n', maxChars - 1) + 1;
-  return text.slice(0, lineEnd > maxChars / 2 ? lineEnd : maxChars).replace(/[\ud800-\udbff]$/, '');
 }

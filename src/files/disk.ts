@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { readdir, readFile, rm } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { codeOf } from '../errors';
 import { isAlive } from '../processes';
+import { realPath } from './realPath';
 
 /**
  * Up to this size, and for all that only asks about a file, calls are synchronous. Each trip through the thread pool
@@ -36,15 +37,6 @@ export async function readDisk(path: string): Promise<Buffer | undefined> {
   return stats && unlessMissing(isSmall ? attempt(() => fs.readFileSync(path)) : readFile(path));
 }
 
-/** Where a write to this path lands, even if nothing is there yet. */
-export async function realPathOf(path: string): Promise<string> {
-  const real = await unlessMissing(attempt(() => fs.realpathSync.native(path)));
-  if (real || dirname(path) === path) return real ?? path;
-  const folder = await realPathOf(dirname(path));
-  const link = await attempt(() => fs.readlinkSync(path)).catch(() => undefined);
-  return link ? realPathOf(resolve(folder, link)) : join(folder, basename(path));
-}
-
 /** A rename would replace a read-only file without complaint, so this is asked first. */
 export function assertWritable(path: string, stats: fs.Stats | undefined): void {
   if (!stats) return;
@@ -57,7 +49,7 @@ export function assertWritable(path: string, stats: fs.Stats | undefined): void 
  * `whenStaged` runs between the two, and calls the write off by throwing.
  */
 export async function writeDisk(path: string, bytes: Uint8Array, whenStaged?: () => Promise<void>): Promise<void> {
-  const real = await realPathOf(path);
+  const real = realPath(path);
   const stats = await statOf(real);
   assertWritable(real, stats);
   if (!stats) fs.mkdirSync(dirname(real), { recursive: true });
@@ -81,7 +73,7 @@ export async function writeDisk(path: string, bytes: Uint8Array, whenStaged?: ()
 
 /** Removes what a process that was killed in `writeDisk` left beside this file. */
 export async function removeStaged(path: string): Promise<void> {
-  const folder = dirname(await realPathOf(path));
+  const folder = dirname(realPath(path));
   for (const name of await readdir(folder)) {
     const owner = /^\.tickmark-(\d+)-[\da-f]{12}\.tmp$/.exec(name)?.[1];
     if (owner && !isAlive(Number(owner))) await rm(join(folder, name), { force: true });

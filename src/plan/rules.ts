@@ -1,6 +1,6 @@
 import type { PlannedStep, Step, Todo, TodoStatus } from './types';
 
-export const MAX_STEPS = 100;
+const MAX_STEPS = 100;
 
 export interface TodoUpdate {
   id: string;

@@ -1,7 +1,8 @@
 import { t } from '@vscode/l10n';
+import { realPath } from '../files/realPath';
 import type { Effect } from './effects';
 import { type Finding, guardedWrite, outsideReason, refusal, secretRead } from './findings';
-import { guardedAmong, isSecret, leadsInto, realPath } from './paths';
+import { guardedAmong, isSecret, leadsInto } from './paths';
 import { type Grant, isListed, type Rules, type Verdict } from './rules';
 
 const UNTRUSTED =

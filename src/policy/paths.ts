@@ -1,9 +1,8 @@
-import { readlinkSync, realpathSync, type Stats, statSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { type Stats, statSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
 import { isWithin } from '../files/paths';
+import { realPath } from '../files/realPath';
 import { isLikelySecret } from './secretFiles';
-
-const MAX_LINKS = 40;
 
 /** Files and folders that the editor, git or a shell acts on unasked, or that hold Tickmark's own rules. */
 const GUARDED_NAMES = [
@@ -28,32 +27,12 @@ const GUARDED_NAMES = [
   '.zshrc',
 ];
 
-export function statOf(path: string): Stats | undefined {
+/** The gate judges what is there. A path that cannot be looked at fails later, with its cause. */
+export function statIfVisible(path: string): Stats | undefined {
   try {
     return statSync(path, { throwIfNoEntry: false });
   } catch {
     return undefined;
-  }
-}
-
-/** Joins as the system does: `link/..` is the parent of the link's target, so `..` is left in place. */
-export function under(folder: string, path: string): string {
-  return isAbsolute(path) ? path : folder + sep + path;
-}
-
-/** Where a path leads, also if its end does not exist yet or is a link to nothing. */
-export function realPath(path: string, links = 0): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    if (dirname(path) === path || links > MAX_LINKS) return path;
-  }
-  const parent = realPath(dirname(path), links);
-  const entry = join(parent, basename(path));
-  try {
-    return realPath(under(parent, readlinkSync(entry)), links + 1);
-  } catch {
-    return entry;
   }
 }
 
@@ -65,7 +44,7 @@ export function leadsInto(folders: readonly string[], path: string): boolean {
 
 /** A folder is none, since `.env` is also a common name for Python's virtual environments. */
 export function isSecret(path: string): boolean {
-  return (isLikelySecret(path) || isLikelySecret(realPath(path))) && !statOf(path)?.isDirectory();
+  return (isLikelySecret(path) || isLikelySecret(realPath(path))) && !statIfVisible(path)?.isDirectory();
 }
 
 /** The paths where a write can run code or change the rules. Judged below the root, which may itself lie in `.vscode`. */
@@ -74,7 +53,7 @@ export function guardedAmong(roots: readonly string[], paths: readonly string[])
   // A guarded name may be a link to an ordinary one.
   const places = realRoots
     .flatMap((root) => GUARDED_NAMES.map((name) => join(root, name)))
-    .flatMap((place) => (statOf(place) ? realPath(place) : []));
+    .flatMap((place) => (statIfVisible(place) ? realPath(place) : []));
   const hasGuardedName = (path: string): boolean => {
     const root = [...roots, ...realRoots].find((folder) => isWithin(folder, path));
     const below = `/${root ? relative(root, path) : path}/`.replaceAll(sep, '/');

@@ -5,7 +5,7 @@ const ESCAPES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P_^][^\x07\x1b\n]*(?:\x07|\x1b\\)
 const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f]/g;
 const BACK_TO_COLUMN_ONE = /\x1b\[[01]?G/g;
 const LONGEST_LINE = 65_536;
-export const LOG_MAX_BYTES = 10_000_000;
+const LOG_MAX_BYTES = 10_000_000;
 
 /** The text as a terminal would leave it: no colours, and only the last state of a line that was redrawn. */
 export function plainText(raw: string): string {

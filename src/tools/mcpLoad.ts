@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { MARKING_CHARS, outsideData } from '../extend/outside';
-import { headOf } from '../extend/userFiles';
+import { headOf } from '../text';
 import { type McpEntry, specOf } from './mcp';
 import { defineTool, type Tool } from './tool';
 

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { messageOf } from '../errors';
 import { type Change, drafting, prepareChanges } from '../files/changes';
-import { realPathOf } from '../files/disk';
 import type { Files } from '../files/files';
+import { realPath } from '../files/realPath';
 import { refuseNoChange, replaced } from '../files/replace';
 import { defineTool, type Tool } from './tool';
 
@@ -19,7 +19,7 @@ export const multiEditTool = (files: Files): Tool =>
       for (const [index, { file_path, ...request }] of edits.entries()) {
         try {
           const path = await files.resolve(file_path);
-          const key = await realPathOf(path);
+          const key = realPath(path);
           const earlier = drafts.get(key);
           await drafting(path, context, async () => {
             const current = earlier?.after ?? (await files.load(path, context.signal));

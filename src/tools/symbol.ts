@@ -2,11 +2,11 @@ import { isAbsolute } from 'node:path';
 import { t } from '@vscode/l10n';
 import * as z from 'zod';
 import { type Change, drafting, prepareChanges } from '../files/changes';
-import { realPathOf } from '../files/disk';
 import type { Files } from '../files/files';
 import type { LanguageServers, Place, Position } from '../files/language';
 import { lineStarts, linesOf, numbered } from '../files/lines';
 import { rootOf } from '../files/paths';
+import { realPath } from '../files/realPath';
 import { refuseNoChange } from '../files/replace';
 import { Results } from '../files/results';
 import { isLikelySecret } from '../policy/secretFiles';
@@ -94,12 +94,12 @@ async function renamed(
 }
 
 async function list(files: Files, places: Place[], context: ToolContext): Promise<ToolResult> {
-  const roots = await Promise.all(files.editor.roots().map(realPathOf));
+  const roots = files.editor.roots().map((root) => realPath(root));
   const results = new Results(LIMIT, context);
   for (const path of new Set(places.map((place) => place.path))) {
     if (results.isCut) break;
     // Other files have not passed the gate, so they are named and not quoted.
-    const real = isAbsolute(path) ? await realPathOf(path) : undefined;
+    const real = isAbsolute(path) ? realPath(path) : undefined;
     const file =
       real && rootOf(roots, real) && !isLikelySecret(real) ? await files.find(path).catch(() => {}) : undefined;
     const lines = linesOf(file?.text ?? '');

@@ -1,8 +1,8 @@
 import { t } from '@vscode/l10n';
 import * as z from 'zod';
 import { MARKING_CHARS, outsideData } from '../extend/outside';
-import { headOf } from '../extend/userFiles';
 import type { Page } from '../extend/web/page';
+import { headOf } from '../text';
 import { defineTool, type Tool, type ToolContext, type ToolResult } from './tool';
 
 const KEPT_PAGES = 4;

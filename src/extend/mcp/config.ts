@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import { t } from '@vscode/l10n';
 import * as z from 'zod';
-import { messageOf } from '../../errors';
+import { issuesOf, messageOf } from '../../errors';
 import { isRecord } from '../../json';
-import { problemsOf } from '../frontMatter';
 import { readUserFile, type Warn } from '../userFiles';
 import { digest } from './names';
 
@@ -82,7 +81,7 @@ export async function findDefinitions(
         const isRemote = isRecord(entry) && ('url' in entry || (entry.type ?? 'stdio') !== 'stdio');
         const { data: config, error } = (isRemote ? remoteSchema : stdioSchema).safeParse(entry);
         if (!config) {
-          warn(t('The MCP server {0} in {1} was not loaded. {2}', name, where, problemsOf(error)));
+          warn(t('The MCP server {0} in {1} was not loaded. {2}', name, where, issuesOf(error)));
           continue;
         }
         const used = inputs.filter(({ id }) => JSON.stringify(config).includes(`\${input:${id}}`));
@@ -98,7 +97,7 @@ export async function findDefinitions(
 /** Takes the servers under either format's key, or bare, since people paste one format into the other's file. */
 function parseTable(json: unknown = {}): { servers: Record<string, unknown>; inputs: Input[] } {
   const { data, error } = fileSchema.loose().safeParse(json);
-  if (!data) throw new Error(problemsOf(error));
+  if (!data) throw new Error(issuesOf(error));
   const { servers, mcpServers, inputs, $schema: _, ...bare } = data;
   return { servers: servers || mcpServers ? { ...mcpServers, ...servers } : bare, inputs };
 }

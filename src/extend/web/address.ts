@@ -3,7 +3,7 @@ import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 
 /** Whether an IP address is anything but a public one: loopback, private, link-local, reserved and so on. */
-export function isPrivateAddress(address: string): boolean {
+function isPrivateAddress(address: string): boolean {
   if (!ipaddr.isValid(address)) return true;
   const ip = ipaddr.process(address);
   // Public IPv6 lies in 2000::/3.

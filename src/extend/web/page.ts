@@ -1,6 +1,6 @@
 import type { Image } from '../../model/types';
+import { decodeText, encodingByMark } from '../decode';
 import { usableImage } from '../outside';
-import { decodeText, encodingByMark } from '../userFiles';
 import type { Download } from './download';
 
 export interface Page {

@@ -1,7 +1,7 @@
 import { t } from '@vscode/l10n';
 import { messageOf } from '../../errors';
 import type { Effect, WriteEffect } from '../../policy/effects';
-import { realPath } from '../../policy/paths';
+import { realPath } from '../realPath';
 import { CommandRecorder } from './commands';
 import { lstatOf, modeOf, outermostNew } from './disk';
 import type { Objects } from './objects';

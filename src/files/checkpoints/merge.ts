@@ -23,7 +23,7 @@ export function isText(content: Content | undefined): content is Content {
 }
 
 /** One character a byte and line endings kept, so that joining the lines gives the same bytes in any encoding. */
-export function linesOf(bytes: Buffer): string[] {
+function linesOf(bytes: Buffer): string[] {
   const line = isUtf16(bytes) ? /(?:..)*?(?:\n\0|\0\n)|.+/gs : /[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g;
   return bytes.toString('latin1').match(line) ?? [];
 }

@@ -31,14 +31,17 @@ export function problemsOf(path: string): Problem[] {
     }));
 }
 
-/** The files with diagnostics, but for those that only the gate may let the model hear about. */
-export function diagnosedFiles(): string[] {
-  const roots = workspaceRoots();
+export function allDiagnosedFiles(): string[] {
   return vscode.languages
     .getDiagnostics()
     .filter(([uri, found]) => found.length > 0 && uri.scheme === 'file')
-    .map(([uri]) => uri.fsPath)
-    .filter((path) => rootOf(roots, path) && !isLikelySecret(path));
+    .map(([uri]) => uri.fsPath);
+}
+
+/** The files with diagnostics, but for those that only the gate may let the model hear about. */
+export function diagnosedFiles(): string[] {
+  const roots = workspaceRoots();
+  return allDiagnosedFiles().filter((path) => rootOf(roots, path) && !isLikelySecret(path));
 }
 
 /** Shows the files to their servers. A file that the editor will not open simply gets no diagnostics. */

@@ -13,8 +13,7 @@ const RELOAD_MS = 1500;
 const SAVE_FAILED =
   'The editor could not save it, as happens when it has changed on disk too. Ask the user to settle that.';
 
-const documentOf = (path: string): Promise<vscode.TextDocument | undefined> =>
-  findOpen(vscode.workspace.textDocuments, path);
+const documentOf = (path: string): vscode.TextDocument | undefined => findOpen(vscode.workspace.textDocuments, path);
 const textOf = (document: vscode.TextDocument): string => withEol(document.getText(), '\n');
 
 async function formatOf({ encoding, eol }: vscode.TextDocument): Promise<EditorFormat> {
@@ -28,7 +27,8 @@ export function encodingOf(path: string): string {
 
 /** A document without unsaved changes may lag behind the disk, so then the disk counts. */
 export async function read(path: string): Promise<Buffer | undefined> {
-  const [disk, document] = await Promise.all([readDisk(path), documentOf(path)]);
+  const disk = await readDisk(path);
+  const document = documentOf(path);
   if (!document?.isDirty) return (await unsavedNotebook(path, disk)) ?? disk;
   const format = await formatOf(document);
   // What cannot be merged can still be read. `write` refuses it.
@@ -36,7 +36,7 @@ export async function read(path: string): Promise<Buffer | undefined> {
 }
 
 export async function write(path: string, before: Buffer | undefined, after: Buffer): Promise<Buffer> {
-  const document = await documentOf(path);
+  const document = documentOf(path);
   const assertUnchanged = async (): Promise<void> => {
     const disk = await readDisk(path);
     if (await unsavedNotebook(path, disk)) throw new Error('The notebook has unsaved changes. Use notebook_edit.');
@@ -59,7 +59,7 @@ export async function write(path: string, before: Buffer | undefined, after: Buf
 }
 
 export async function restore(path: string, bytes: Buffer | undefined): Promise<void> {
-  const document = await documentOf(path);
+  const document = documentOf(path);
   await saveNotebook(path);
   if (bytes) return writeExactly(path, bytes, document);
   // Unsaved text would outlive its file, and bring it back at the next save.
@@ -69,7 +69,8 @@ export async function restore(path: string, bytes: Buffer | undefined): Promise<
 
 /** Resolves when the file's document, if it has one, shows what is on disk. */
 export async function inStep(path: string, signal?: AbortSignal): Promise<void> {
-  const [disk, document] = await Promise.all([readDisk(path), documentOf(path)]);
+  const disk = await readDisk(path);
+  const document = documentOf(path);
   if (!disk || !document) return;
   const expected = (await formatOf(document)).shown(disk);
   const isDone = (): boolean => document.isDirty || document.isClosed || textOf(document) === expected;

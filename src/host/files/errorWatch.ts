@@ -8,7 +8,7 @@ import { describeProblem, tracedTo, without } from '../../files/problems';
 import type { NewErrors } from '../../plan/types';
 import type { Remark } from '../../tools/toolkit';
 import { workspaceRoots } from '../workspace';
-import { awaitingNews, diagnosedFiles, problemsOf, settle, show } from './diagnostics';
+import { allDiagnosedFiles, awaitingNews, diagnosedFiles, problemsOf, settle, show } from './diagnostics';
 import { isUsersTab, loadedDocument, returnTabs, tabsOf } from './open';
 import { serverFor } from './servers';
 import { MOST_TABS, TabQueue } from './tabQueue';
@@ -32,6 +32,8 @@ export class ErrorWatch {
   );
   /** `known` is the file's errors before its first edit; `unchecked` stands in when no server had looked by then. */
   private readonly edited = new Map<string, { known: Problem[]; unchecked?: TextChange }>();
+  /** The keys of `edited`, by the editor's spelling of each. */
+  private readonly spellings = new Map<string, string>();
   private told: Problem[] = [];
   private readonly doubted = new Set<string>();
   private readonly tabs = new TabQueue();
@@ -80,7 +82,8 @@ export class ErrorWatch {
   remarks(): Remark[] {
     if (this.edited.size === 0) return [];
     const lines = this.news();
-    for (const [path, { known, unchecked }] of this.edited) {
+    for (const path of this.editedAndDiagnosed()) {
+      const { known = [], unchecked } = this.edited.get(path) ?? {};
       const others =
         unchecked && !this.doubted.has(path) ? without(errorsOf(path), [...known, ...this.told]).length : 0;
       if (others === 0) continue;
@@ -110,9 +113,14 @@ export class ErrorWatch {
     await returnTabs();
   }
 
+  /** Every call asks, so this must not grow with the number of files that the run has edited. */
+  private editedAndDiagnosed(): string[] {
+    return allDiagnosedFiles().flatMap((path) => this.spellings.get(path) ?? []);
+  }
+
   /** The new errors that the model has not been told of, under their heading. */
   private news(): string[] {
-    const paths = new Set([...this.edited.keys(), ...diagnosedFiles()]);
+    const paths = new Set([...this.editedAndDiagnosed(), ...diagnosedFiles()]);
     const fresh = [...paths].flatMap((path) => this.freshIn(path));
     const news = without(fresh, this.told);
     this.told = fresh;
@@ -131,6 +139,7 @@ export class ErrorWatch {
     if (earlier) return;
     const wasShown = serverFor(path).hasSpoken && hasTab(path);
     const wasChecked = before === undefined || wasShown || isUsersTab(vscode.Uri.file(path));
+    this.spellings.set(vscode.Uri.file(path).fsPath, path);
     this.edited.set(path, {
       known: without(errorsOf(path), this.told),
       unchecked: wasChecked ? undefined : { ...change },

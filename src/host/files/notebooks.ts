@@ -7,7 +7,7 @@ import { findOpen } from './open';
 const storedSchema = z.looseObject({ cells: z.array(z.looseObject({ source: z.unknown() })) });
 
 async function dirtyNotebook(path: string): Promise<vscode.NotebookDocument | undefined> {
-  const notebook = isNotebook(path) ? await findOpen(vscode.workspace.notebookDocuments, path) : undefined;
+  const notebook = isNotebook(path) ? findOpen(vscode.workspace.notebookDocuments, path) : undefined;
   return notebook?.isDirty ? notebook : undefined;
 }
 

@@ -1,22 +1,21 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { realPathOf } from '../../files/disk';
+import { realPath } from '../../files/realPath';
 
 /** The files whose tabs are open only because language servers ignore a file without one. */
 const borrowed = new Set<string>();
 
 /** The document or notebook of a file, under whichever of its names it is open. One with unsaved changes comes first. */
-export async function findOpen<Open extends { uri: vscode.Uri; isDirty: boolean }>(
+export function findOpen<Open extends { uri: vscode.Uri; isDirty: boolean }>(
   all: readonly Open[],
   path: string,
-): Promise<Open | undefined> {
+): Open | undefined {
   const local = all.filter(({ uri }) => uri.scheme === 'file');
   if (local.length === 0) return undefined;
-  const real = await realPathOf(path);
+  const real = realPath(path);
   const names = [basename(path), basename(real)];
   const likely = local.filter(({ uri, isDirty }) => isDirty || names.includes(basename(uri.fsPath)));
-  const places = await Promise.all(likely.map(({ uri }) => realPathOf(uri.fsPath).catch(() => undefined)));
-  const found = likely.filter((_, index) => places[index] === real);
+  const found = likely.filter(({ uri }) => realPath(uri.fsPath) === real);
   return found.find(({ isDirty }) => isDirty) ?? found.find(({ uri }) => isUsersTab(uri)) ?? found[0];
 }
 

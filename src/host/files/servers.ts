@@ -16,7 +16,7 @@ const manifestSchema = z.object({
 });
 
 /** What can be told about the language servers for one kind of file. The editor has no API that says so. */
-export class Server {
+class Server {
   /** It has published diagnostics, so it is warm, and silence about a file means that the file is clean. */
   hasSpoken = false;
   hasAnswered = false;

@@ -1,9 +1,10 @@
 import { basename, resolve } from 'node:path';
 import { t } from '@vscode/l10n';
+import { under } from '../../files/realPath';
 import { oneLine } from '../../text';
 import type { Effect } from '../effects';
 import { type Finding, guardedWrite, outsideReason, refusal, secretRead } from '../findings';
-import { guardedAmong, isSecret, leadsInto, statOf, under } from '../paths';
+import { guardedAmong, isSecret, leadsInto, statIfVisible } from '../paths';
 import type { Rules } from '../rules';
 import { matchesDenied, prefixFor, startsWithPrefix } from './prefixes';
 import { isHarmlessVariable, READ_ONLY_PROGRAMS } from './programs';
@@ -149,7 +150,7 @@ class Examiner {
     };
     const secrets = NEVER_SHOWS_FILES.test(name)
       ? []
-      : this.pathsIn(args).filter((path) => statOf(path) && isSecret(path));
+      : this.pathsIn(args).filter((path) => statIfVisible(path) && isSecret(path));
     return [own, ...secrets.map(secretRead), ...(WRITES_ITS_ARGUMENTS.test(basename(name)) ? this.guarded(args) : [])];
   }
 
@@ -186,7 +187,7 @@ class Examiner {
       return undefined;
     const reached = this.directories.map((directory) => resolve(under(directory, path)));
     const isSure =
-      runs === 'once' && this.directories.every((directory) => statOf(under(directory, path))?.isDirectory());
+      runs === 'once' && this.directories.every((directory) => statIfVisible(under(directory, path))?.isDirectory());
     this.directories = [...new Set([...reached, ...(isSure ? [] : this.directories)])];
     return reached
       .filter((directory) => !leadsInto(this.rules.roots, directory))

@@ -2,8 +2,9 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { t } from '@vscode/l10n';
 import picomatch from 'picomatch';
+import { realPath, under } from '../../files/realPath';
 import { type Finding, outsideReason, secretRead } from '../findings';
-import { isSecret, leadsInto, realPath, statOf, under } from '../paths';
+import { isSecret, leadsInto, statIfVisible } from '../paths';
 import type { Rules } from '../rules';
 import { isLikelySecret } from '../secretFiles';
 import type { Reading, Search } from './programs';
@@ -25,9 +26,9 @@ export async function reach(
   if (shows === 'nothing') return [];
   if (shows === 'environment') return [looksFurther(t('Environment variables may hold secrets.'))];
   const named = paths.filter((path) => !isStream(path)).map((path) => under(cwd, path));
-  const targets = [...named, ...maybePaths.map((path) => under(cwd, path)).filter((path) => statOf(path))];
+  const targets = [...named, ...maybePaths.map((path) => under(cwd, path)).filter((path) => statIfVisible(path))];
   // With no file named, a program reads its input or the directory.
-  const hasInput = paths.some(isStream) || named.some((path) => statOf(path));
+  const hasInput = paths.some(isStream) || named.some((path) => statIfVisible(path));
   if (!hasInput && (named.length === 0 || search)) targets.push(cwd);
 
   const findings: Finding[] = [];

@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { statOf, under } from '../paths';
+import { under } from '../../files/realPath';
+import { statIfVisible } from '../paths';
 
 export interface Word {
   source: string;
@@ -63,7 +64,7 @@ export function expand(word: Word, cwd: string): Word[] {
     );
     if (paths.length > MAX_MATCHES) return unknown;
   }
-  const found = paths.filter((path) => statOf(under(cwd, path))).sort();
+  const found = paths.filter((path) => statIfVisible(under(cwd, path))).sort();
   const mayStayLiteral = found.length === 0 || word.glob.includes(BRACKET);
   return [...(mayStayLiteral ? [{ source: word.source, text: word.text }] : []), ...found.map(literal)];
 }

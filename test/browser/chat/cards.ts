@@ -33,6 +33,28 @@ export function cards(world) {
     await frame.getByText('stale: files changed since').waitFor();
   });
 
+  it('spells out what would hide part of a check or a command, and follows the theme', async () => {
+    const { bench, chat, frame, model } = world;
+    // A button under the pointer has another colour.
+    await bench.page.mouse.move(900, 400);
+    const command = 'touch a\u202e b';
+    model.script(
+      call('bash', { command }),
+      call('propose_plan', { summary: 'Do it.', todos: [{ id: '1', content: 'One', check: command }] }),
+    );
+    await chat.send('Task');
+    for (const card of ['Run this command?', 'Plan']) {
+      await chat.card(card).getByText('touch a<U+202E> b').waitFor();
+      const [drawn, themed] = await frame.locator('vscode-button[appearance=primary]').evaluate((button) => {
+        button.style.color = 'var(--vscode-button-background)';
+        const { backgroundColor, color } = getComputedStyle(button);
+        return [backgroundColor, color];
+      });
+      assert.equal(drawn, themed);
+      await chat.button('Reject').press('Enter');
+    }
+  });
+
   it('takes a message as feedback on a plan, and as the answer to a question', async () => {
     const { chat, model } = world;
     const plan = call('propose_plan', { summary: 'Do it.', todos: [{ id: '1', content: 'One' }] });

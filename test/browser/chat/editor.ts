@@ -88,6 +88,12 @@ export function editor(world) {
     await bench.command('Welcome: Open Walkthrough...');
     await chat.pick('Get started with Tickmark');
     await bench.page.getByText('Plan a task', { exact: true }).click();
+    const showsPicture = (frame) =>
+      frame
+        .locator('svg', { hasText: 'npm run lint' })
+        .isVisible()
+        .catch(() => false);
+    await until(async () => (await Promise.all(bench.page.frames().map(showsPicture))).includes(true), 'the picture');
     await bench.screenshot('walkthrough');
     await bench.page.locator('.getting-started-step').getByRole('button', { name: 'Plan then execute' }).last().click();
     await bench.page.locator('.quick-input-widget').getByText('What should Tickmark do?').waitFor();

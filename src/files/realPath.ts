@@ -1,0 +1,25 @@
+import { readlinkSync, realpathSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, sep } from 'node:path';
+
+const MAX_LINKS = 40;
+
+/** Joins as the system does: `link/..` is the parent of the link's target, so `..` is left in place. */
+export function under(folder: string, path: string): string {
+  return isAbsolute(path) ? path : folder + sep + path;
+}
+
+/** Where a path leads, also if its end does not exist yet or is a link to nothing. */
+export function realPath(path: string, links = 0): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    if (dirname(path) === path || links > MAX_LINKS) return path;
+  }
+  const parent = realPath(dirname(path), links);
+  const entry = join(parent, basename(path));
+  try {
+    return realPath(under(parent, readlinkSync(entry)), links + 1);
+  } catch {
+    return entry;
+  }
+}
