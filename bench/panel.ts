@@ -80,7 +80,7 @@ async function streaming(bench, model, label) {
   const streamed = new Promise((resolve) => {
     async function* text() {
       await sleep(1000);
-      await browser.startTracing(bench.page, { categories: ['toplevel', 'blink.user_timing'] });
+      await browser.startTracing(bench.page, { categories: ['toplevel', 'blink.user_timing', 'v8'] });
       await chat.box.evaluate(() => performance.mark('chat'));
       yield* deltas();
       resolve();
@@ -94,10 +94,15 @@ async function streaming(bench, model, label) {
   if (model.requests[0].messages.length < MESSAGES) throw new Error('The long conversation was not the open one.');
   const thread = traceEvents.find(({ name }) => name === 'chat').tid;
   const tasks = traceEvents.filter(({ name, tid, dur }) => name.endsWith('RunTask') && dur && tid === thread);
-  const longest = (field) => (tasks.reduce((most, task) => Math.max(most, task[field] ?? 0), 0) / 1000).toFixed(1);
+  const longest = tasks.reduce((most, task) => (task.dur > most.dur ? task : most));
+  const collecting = traceEvents
+    .filter(({ name, tid }) => /^(Major|Minor)GC$/.test(name) && tid === thread)
+    .filter(({ ts }) => ts >= longest.ts && ts < longest.ts + longest.dur)
+    .reduce((sum, { dur }) => sum + dur, 0);
+  const ms = (microseconds) => Math.round(microseconds / 1000);
   const over = tasks.filter(({ dur }) => dur > 50_000).length;
   console.log(
-    `Streaming, ${label}: of ${tasks.length} tasks ${over} took over 50 ms; the longest ${longest('dur')} ms, or ${longest('tdur')} ms of CPU`,
+    `Streaming, ${label}: of ${tasks.length} tasks ${over} took over 50 ms; the longest ${ms(longest.dur)} ms, with ${ms(collecting)} ms of garbage collection`,
   );
 }
 

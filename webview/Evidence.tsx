@@ -1,11 +1,10 @@
 import { t } from '@vscode/l10n';
 import type { VNode } from 'preact';
 import type { Baseline, ItemOf, StepState, StepView } from '../src/protocol';
-import { Fold, Icon, QuietButton, SPINNER } from './controls';
+import { Fold, Icon, SPINNER } from './controls';
 import { duration } from './format';
-import { post } from './host';
 import { Output } from './Output';
-import { planOpen, running, state } from './store';
+import { running } from './store';
 
 function stateLook(stepState: StepState): [icon: string, label: string] {
   const looks: Record<StepState, [string, string]> = {
@@ -134,45 +133,5 @@ export function Revision({ item }: { item: ItemOf<'revision'> }): VNode {
         );
       })}
     </section>
-  );
-}
-
-/** The plan as it stands, kept in sight above the message box. */
-export function PlanBar(): VNode | null {
-  const { steps } = state.value;
-  if (steps.length === 0) return null;
-  const counted = steps.filter((step) => step.state !== 'cancelled');
-  const done = counted.filter((step) => step.state === 'verified' || step.state === 'unverified');
-  const current = steps.find((step) => step.state === 'running' || step.state === 'failed');
-  const toggle = (event: Event): void => {
-    event.preventDefault();
-    planOpen.value = !planOpen.value;
-  };
-  return (
-    <details class="plan-bar" open={planOpen.value}>
-      {/* biome-ignore lint/a11y/noStaticElementInteractions: a summary is interactive, by keyboard too */}
-      <summary class="row" onClick={toggle}>
-        <Icon name={planOpen.value ? 'chevron-down' : 'chevron-right'} />
-        <span class="verb">{t('Steps {0}/{1}', done.length, counted.length)}</span>
-        <span class="subject clip grow">{!planOpen.value && current?.content}</span>
-        <span class="segments" aria-hidden="true">
-          {counted.map((step) => (
-            <i class={step.state} />
-          ))}
-        </span>
-      </summary>
-      {planOpen.value && (
-        <div class="plan-body">
-          <ol class="steps">
-            {steps.map((step) => (
-              <StepRow step={step} />
-            ))}
-          </ol>
-          <QuietButton icon="export" onClick={() => post({ type: 'command', name: 'exportPlan' })}>
-            {t('Export as Markdown')}
-          </QuietButton>
-        </div>
-      )}
-    </details>
   );
 }

@@ -1,21 +1,16 @@
 import { t } from '@vscode/l10n';
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { Fault, ItemOf, ToHost } from '../src/protocol';
-import { Button, Icon, QuietButton } from './controls';
+import { Changes } from './Changes';
+import { Button, Icon } from './controls';
 import { focusMessageBox } from './draft';
-import { FileLink } from './FileLink';
-import { cost, relativePath, tokens } from './format';
+import { cost, tokens } from './format';
 import { post } from './host';
-import { Notice } from './Messages';
 import { ReportCard } from './Report';
 import { running } from './store';
 import { callCount } from './ToolRow';
 
 type Props = { item: ItemOf<'end'> };
-const FEW_FILES = 6;
-/** A command can write any number of files. Review lists them all. */
-const MOST_FILES = 200;
 
 function resume(): void {
   post({ type: 'resume' });
@@ -79,57 +74,6 @@ function Ending({ item }: Props): VNode | null {
   );
 }
 
-function Changes({ item: { files, uncovered, runSeq } }: Props): VNode {
-  const [limit, setLimit] = useState(FEW_FILES);
-  const title = { 0: t('Changes'), 1: t('1 file changed') }[files.length] ?? t('{0} files changed', files.length);
-  const isUndone = files.length > 0 && files.every(({ change }) => change === 'undone');
-  const review = (): void => post({ type: 'changes', action: 'reviewChanges', runSeq });
-  const looks = {
-    added: ['new-file good', t('new')],
-    modified: ['file muted', t('changed')],
-    deleted: ['trash bad', t('removed')],
-    undone: ['discard muted', t('undone')],
-  } as const;
-  return (
-    <section class="card changes" aria-label={title}>
-      <header>
-        <h2 class="grow">{title}</h2>
-        {isUndone && <span class="muted">{t('undone')}</span>}
-        {files.length > 0 && !isUndone && (
-          <span class="line">
-            <QuietButton icon="diff-multiple" onClick={review}>
-              {t('Review')}
-            </QuietButton>
-            <QuietButton
-              icon="discard"
-              disabled={running.value}
-              onClick={() => post({ type: 'changes', action: 'undo', runSeq })}
-            >
-              {t('Undo')}
-            </QuietButton>
-          </span>
-        )}
-      </header>
-      {files.slice(0, limit).map(({ path, change }) => (
-        <div class="line">
-          <Icon name={looks[change][0]} label={looks[change][1]} />
-          <span class="wrap">
-            {change === 'deleted' || change === 'undone' ? <del>{relativePath(path)}</del> : <FileLink path={path} />}
-          </span>
-        </div>
-      ))}
-      {files.length > limit && (
-        <QuietButton icon="ellipsis" onClick={() => (limit === FEW_FILES ? setLimit(MOST_FILES) : review())}>
-          {t('{0} more', files.length - limit)}
-        </QuietButton>
-      )}
-      {uncovered.map((label) => (
-        <Notice level="info" text={label} />
-      ))}
-    </section>
-  );
-}
-
 export function RunEnd({ item }: Props): VNode {
   const { report, steps, toolCalls, usage } = item;
   const figures = [
@@ -156,28 +100,5 @@ export function RunEnd({ item }: Props): VNode {
         </p>
       )}
     </>
-  );
-}
-
-export function Undone({ item: { seq, restored, conflicts, latest } }: { item: ItemOf<'undo'> }): VNode {
-  return (
-    <div class="undone">
-      <div class="line ending">
-        <Icon name="discard muted" />
-        <p class="grow" title={restored.slice(0, MOST_FILES).map(relativePath).join('\n')}>
-          {restored.length === 1
-            ? t('Restored {0}', relativePath(restored[0] ?? ''))
-            : t('Restored {0} files', restored.length)}
-        </p>
-        {latest && restored.length > 0 && (
-          <QuietButton icon="redo" disabled={running.value} onClick={() => post({ type: 'redo', seq })}>
-            {t('Take back')}
-          </QuietButton>
-        )}
-      </div>
-      {conflicts.slice(0, MOST_FILES).map((path) => (
-        <Notice level="warning" text={t('{0} was left alone, because later edits overlap.', relativePath(path))} />
-      ))}
-    </div>
   );
 }
