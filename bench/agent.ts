@@ -112,10 +112,12 @@ async function main() {
     await firstRequest('lean tool set', 8_000);
     await activation(false);
     await activation(true);
-    await loop(60, { warm: false });
-    await loop(300, { piped: true });
   }
-  for (const steps of lengths.length > 0 ? lengths : [60, 300, 3_000]) await loop(steps);
+  for (const steps of lengths.length > 0 ? lengths : [60, 300, 3_000]) {
+    if (steps <= 60) await loop(steps, { warm: false });
+    else if (steps <= 300) await loop(steps, { piped: true });
+    await loop(steps);
+  }
 }
 
 main();
