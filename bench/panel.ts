@@ -12,7 +12,7 @@ import { median } from './median';
 
 const MESSAGES = 2000;
 const OPENINGS = 5;
-const STREAMS = 3;
+const STREAMS = 5;
 const DELTAS_PER_SECOND = 200;
 const STREAM_SECONDS = 15;
 
@@ -100,9 +100,10 @@ async function streaming(bench, model, label) {
     .filter(({ ts }) => ts >= longest.ts && ts < longest.ts + longest.dur)
     .reduce((sum, { dur }) => sum + dur, 0);
   const ms = (microseconds) => Math.round(microseconds / 1000);
+  const busiest = tasks.reduce((most, { tdur = 0 }) => Math.max(most, tdur), 0);
   const over = tasks.filter(({ dur }) => dur > 50_000).length;
   console.log(
-    `Streaming, ${label}: of ${tasks.length} tasks ${over} took over 50 ms; the longest ${ms(longest.dur)} ms, with ${ms(collecting)} ms of garbage collection`,
+    `Streaming, ${label}: of ${tasks.length} tasks ${over} took over 50 ms; the longest ${ms(longest.dur)} ms, with ${ms(collecting)} ms of garbage collection; at most ${ms(busiest)} ms of CPU`,
   );
 }
 

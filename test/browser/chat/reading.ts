@@ -91,7 +91,13 @@ export function reading(world) {
     const { chat, frame, model } = world;
     const more = gate();
     model.script({
-      text: pieces('Line.\n\n'.repeat(80), 'Middle of it.\n\n', more.opened, 'Line.\n\n'.repeat(40), 'The end.'),
+      text: pieces(
+        'A line of a reply that gets lengthy, at last.\n\n'.repeat(80),
+        'Middle of it.\n\n',
+        more.opened,
+        'Line.\n\n'.repeat(40),
+        'The end.',
+      ),
     });
     const scroller = chat.card('Conversation');
     const below = () => scroller.evaluate((one) => one.scrollHeight - one.scrollTop - one.clientHeight);
