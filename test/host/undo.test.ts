@@ -5,17 +5,16 @@ import * as vscode from 'vscode';
 import { api, bytes, configure, model, read, root, run, runScript, write } from '../support/host';
 import { until } from '../support/scratch';
 import { call } from '../support/scriptedModel';
+import { edit, fresh, open, tabs, typeAt } from './files/support';
 
 const at = (name) => join(root, name);
 const command = (name, ...args) => vscode.commands.executeCommand(`tickmark.${name}`, ...args);
-const replace = (file_path, target, replacement) => call('str_replace', { file_path, target, replacement });
 const bash = (command) => call('bash', { command });
-const tabs = () => vscode.window.tabGroups.all.flatMap((group) => group.tabs.map((tab) => tab.label));
 
 async function type(name, text) {
-  const editor = await vscode.window.showTextDocument(vscode.Uri.file(at(name)));
-  assert.ok(await editor.edit((edit) => edit.insert(new vscode.Position(0, 0), text)));
-  return editor.document;
+  const document = await open(name);
+  await typeAt(document, 0, 0, text);
+  return document;
 }
 
 describe('undo', () => {
@@ -23,7 +22,7 @@ describe('undo', () => {
     const [mixed, gbk] = ['a\r\nb\nc\r\n', Buffer.from([0xc4, 0xe3, 0xba, 0xc3, 0x0a])];
     write({ 'a.txt': mixed, 'gbk.txt': gbk, 'both.txt': 'x\n' });
     const { conversationId } = await runScript([
-      replace('a.txt', 'b', 'B'),
+      edit('a.txt', 'b', 'B'),
       bash('rm gbk.txt; echo y > both.txt; touch made'),
     ]);
     write({ 'mine.md': 'mine\n', 'both.txt': 'mine\n' });
@@ -38,28 +37,45 @@ describe('undo', () => {
 
   it('keeps unsaved text from before and after the run, whatever saving would do to the file', async () => {
     await configure({ 'files.trimTrailingWhitespace': true });
-    write({ 'open.txt': 'one\ntwo\n', 'shut.txt': 'one  \ntwo\n' });
-    await type('open.txt', 'early\n');
-    const { conversationId } = await runScript([replace('open.txt', 'two', '2'), replace('shut.txt', 'two', '2')]);
-    const document = await type('open.txt', 'late\n');
+    const name = fresh('open.txt');
+    write({ [name]: 'one\ntwo\n', 'shut.txt': 'one  \ntwo\n' });
+    await type(name, 'early\n');
+    const { conversationId } = await runScript([edit(name, 'two', '2'), edit('shut.txt', 'two', '2')]);
+    const document = await type(name, 'late\n');
     await api.undo(conversationId);
-    assert.deepEqual([read('open.txt'), read('shut.txt')], ['late\nearly\none\ntwo\n', 'one  \ntwo\n']);
-    await until(() => document.getText() === read('open.txt') && !document.isDirty);
+    assert.deepEqual([read(name), read('shut.txt')], ['late\nearly\none\ntwo\n', 'one  \ntwo\n']);
+    await until(() => document.getText() === read(name) && !document.isDirty);
   });
 
   it('leaves a file that the user saves while a command runs', async () => {
-    write({ 'mine.txt': 'one\n' });
+    const name = fresh('mine.txt');
+    write({ [name]: 'one\n' });
     const running = runScript([bash('touch begun; until [ -e go ]; do sleep 0.05; done')]);
     await until(() => existsSync(at('begun')));
-    await (await type('mine.txt', 'mine\n')).save();
+    assert.ok(await (await type(name, 'mine\n')).save());
     write({ go: '' });
     await api.undo((await running).conversationId);
-    assert.deepEqual([read('mine.txt'), existsSync(at('begun'))], ['mine\none\n', false]);
+    assert.deepEqual([read(name), existsSync(at('begun'))], ['mine\none\n', false]);
+  });
+
+  it('leaves it also when the command ends before the save is reported', async () => {
+    const name = fresh('mine.txt');
+    write({ [name]: 'one\n' });
+    const running = runScript([bash('touch begun; until [ -e go ]; do sleep 0.05; done')]);
+    await until(() => existsSync(at('begun')));
+    const slowSave = vscode.workspace.onWillSaveTextDocument((event) => {
+      slowSave.dispose();
+      write({ [name]: event.document.getText(), go: '' });
+      event.waitUntil(running);
+    });
+    await (await type(name, 'mine\n')).save();
+    await api.undo((await running).conversationId);
+    assert.equal(read(name), 'mine\none\n');
   });
 
   it('refuses during a run', async () => {
     write({ 'a.txt': 'a\n' });
-    const { conversationId } = await runScript([replace('a.txt', 'a', 'b')]);
+    const { conversationId } = await runScript([edit('a.txt', 'a', 'b')]);
     const stop = new AbortController();
     model.script({ hang: true });
     const running = run({ conversationId, signal: stop.signal });
@@ -72,7 +88,7 @@ describe('undo', () => {
 
   it('undoes the latest run that changed files, or every run since a point', async () => {
     write({ 'a.txt': 'a\n' });
-    const { conversationId } = await runScript([replace('a.txt', 'a', 'b')]);
+    const { conversationId } = await runScript([edit('a.txt', 'a', 'b')]);
     await runScript([bash('echo c > a.txt')], { conversationId });
     await runScript(['Nothing to do.'], { conversationId });
     await command('undo');

@@ -36,6 +36,8 @@ export function activateCheckpoints(host: Host, store: FileStore): (conversation
     vscode.workspace.onDidChangeConfiguration(() => {
       megabytes = undefined;
     }),
+    // In a remote window, a save can reach the disk well before the news of its end arrives here.
+    vscode.workspace.onWillSaveTextDocument(({ document }) => byUser([document.uri])),
     vscode.workspace.onDidSaveTextDocument(({ uri }) => byUser([uri])),
     vscode.workspace.onDidSaveNotebookDocument(({ uri }) => byUser([uri])),
     vscode.workspace.onDidCreateFiles(({ files }) => byUser(files)),

@@ -87,13 +87,18 @@ export function editor(world) {
 
     await bench.command('Welcome: Open Walkthrough...');
     await chat.pick('Get started with Tickmark');
+    const picture = (hasText) => {
+      const shows = (frame) =>
+        frame
+          .locator('svg', { hasText })
+          .isVisible()
+          .catch(() => false);
+      return until(async () => (await Promise.all(bench.page.frames().map(shows))).includes(true), hasText);
+    };
+    // An earlier click would race with the editor's own selection of the first step.
+    await picture('Ollama');
     await bench.page.getByText('Plan a task', { exact: true }).click();
-    const showsPicture = (frame) =>
-      frame
-        .locator('svg', { hasText: 'npm run lint' })
-        .isVisible()
-        .catch(() => false);
-    await until(async () => (await Promise.all(bench.page.frames().map(showsPicture))).includes(true), 'the picture');
+    await picture('npm run lint');
     await bench.screenshot('walkthrough');
     await bench.page.locator('.getting-started-step').getByRole('button', { name: 'Plan then execute' }).last().click();
     await bench.page.locator('.quick-input-widget').getByText('What should Tickmark do?').waitFor();
