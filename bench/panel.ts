@@ -5,13 +5,13 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { packageExtension, projectRoot } from '../scripts/programs';
 import { chatOf } from '../test/support/chat';
-import { until } from '../test/support/scratch';
 import { startModel } from '../test/support/scriptedModel';
 import { openWorkbench } from '../test/support/workbench';
 import { median } from './median';
 
 const MESSAGES = 2000;
-const OPENINGS = 5;
+const QUESTION = 'What does this function do?';
+const OPENINGS = 9;
 const STREAMS = 5;
 const DELTAS_PER_SECOND = 200;
 const STREAM_SECONDS = 15;
@@ -20,16 +20,38 @@ const answer = (number) =>
   `Answer ${number} is in \`src/a.ts:3\`, and **this** is why it matters.\n\n- one point\n- another point\n\n` +
   '| a | b |\n|---|---|\n| 1 | 2 |\n\n```ts\nexport const twice = (n: number) => n * 2;\n```\n\n';
 
-/** Times the next click, and the first frame that shows the chat. code-server's webviews share the workbench's origin. */
-const WATCH_OPENING = `{
-  const look = () => {
-    const page = document.querySelector('iframe.webview')?.contentDocument?.getElementById('active-frame')?.contentWindow;
-    if (!page?.document.querySelector('.items > *')) return void requestAnimationFrame(look);
-    setTimeout(() => { window.opening = [Date.now() - page.performance.timeOrigin, Date.now() - clickedAt]; });
-  };
-  let clickedAt;
-  addEventListener('pointerdown', () => { clickedAt = Date.now(); look(); }, { capture: true, once: true });
-}`;
+const NOTE_CLICK = `addEventListener('pointerdown', () => { window.clickedAt = Date.now(); }, { capture: true, once: true })`;
+
+/** The page is blank until it has the conversation, so its first contentful paint is the chat. */
+const firstPaint = () => ({
+  origin: performance.timeOrigin,
+  paint: performance.getEntriesByName('first-contentful-paint')[0].startTime,
+});
+
+function notePaint() {
+  const observer = new MutationObserver(() => {
+    if (!document.querySelector('.user')) return;
+    observer.disconnect();
+    requestAnimationFrame(() => setTimeout(() => Object.assign(window, { paintedAt: Date.now() })));
+  });
+  observer.observe(document.body, { childList: true, subtree: true });
+}
+
+function watchLongTasks() {
+  window.longTasks = [];
+  window.watcher = new PerformanceObserver((list) => window.longTasks.push(...list.getEntries()));
+  window.watcher.observe({ type: 'longtask' });
+}
+
+/** The last duration is a control, which shows that the watcher works. */
+async function endWithLongTask() {
+  await new Promise((resolve) => setTimeout(resolve));
+  for (const start = performance.now(); performance.now() - start < 210; );
+  await new Promise((resolve) => setTimeout(resolve, 40));
+  const tasks = [...window.longTasks, ...window.watcher.takeRecords()];
+  window.watcher.disconnect();
+  return tasks.map(({ duration }) => duration);
+}
 
 function lengthen(bench) {
   const data = join(bench.profile, 'data');
@@ -47,20 +69,46 @@ function lengthen(bench) {
   appendFileSync(file, copies.map((record) => `${JSON.stringify({ ...record, seq: ++seq })}\n`).join(''));
 }
 
-async function openings(bench, label) {
-  const times = [];
+function spread(times) {
+  const values = times.map(Math.round);
+  return `${median(values)} ms (${Math.min(...values)} to ${Math.max(...values)})`;
+}
+
+async function firstOpenings(bench, label) {
+  const [fromStart, fromClick] = [[], []];
   for (let round = 0; round < OPENINGS; round++) {
     await bench.command('View: Show Explorer');
     await sleep(1000);
     await bench.reload();
     await sleep(6000);
-    await bench.page.evaluate(WATCH_OPENING);
+    await bench.page.evaluate(NOTE_CLICK);
     await bench.page.locator('.activitybar [aria-label^="Tickmark"]').first().click();
-    await sleep(2000);
-    times.push(await until(() => bench.page.evaluate('window.opening'), 'the chat to show', 8000));
+    // Looking any sooner would take processor time from the opening.
+    await sleep(4000);
+    const { origin, paint } = await chatOf(bench).box.evaluate(firstPaint);
+    fromStart.push(paint);
+    fromClick.push(origin + paint - (await bench.page.evaluate('window.clickedAt')));
   }
-  const [fromStart, fromClick] = [0, 1].map((column) => Math.round(median(times.map((time) => time[column]))));
-  console.log(`First opening, ${label}: ${fromStart} ms from the page's start, ${fromClick} ms from the click`);
+  console.log(
+    `First opening, ${label}: ${spread(fromStart)} from the page's start, ${spread(fromClick)} from the click`,
+  );
+}
+
+/** Each opening reads the log again, since a conversation is closed when another takes its place. */
+async function openingsFromHistory(bench) {
+  const chat = chatOf(bench);
+  const times = [];
+  for (let round = 0; round < OPENINGS; round++) {
+    await chat.startNew();
+    await chat.box.evaluate(notePaint);
+    await bench.command('Tickmark: Show history');
+    await sleep(2000);
+    await bench.page.evaluate(NOTE_CLICK);
+    await chat.pick(QUESTION);
+    await sleep(2000);
+    times.push((await chat.box.evaluate(() => window.paintedAt)) - (await bench.page.evaluate('window.clickedAt')));
+  }
+  console.log(`Opening from the history, ${MESSAGES} messages: ${spread(times)} from the click`);
 }
 
 async function* deltas() {
@@ -76,35 +124,26 @@ async function* deltas() {
 
 async function streaming(bench, model, label) {
   const chat = chatOf(bench);
-  const browser = bench.page.context().browser();
-  const streamed = new Promise((resolve) => {
-    async function* text() {
-      await sleep(1000);
-      await browser.startTracing(bench.page, { categories: ['toplevel', 'blink.user_timing', 'v8'] });
-      await chat.box.evaluate(() => performance.mark('chat'));
-      yield* deltas();
-      resolve();
-    }
-    model.script({ text: text() });
-  });
-  await chat.send('Go on');
-  await streamed;
-  await sleep(1000);
-  const { traceEvents } = JSON.parse(await browser.stopTracing());
-  if (model.requests[0].messages.length < MESSAGES) throw new Error('The long conversation was not the open one.');
-  const thread = traceEvents.find(({ name }) => name === 'chat').tid;
-  const tasks = traceEvents.filter(({ name, tid, dur }) => name.endsWith('RunTask') && dur && tid === thread);
-  const longest = tasks.reduce((most, task) => (task.dur > most.dur ? task : most));
-  const collecting = traceEvents
-    .filter(({ name, tid }) => /^(Major|Minor)GC$/.test(name) && tid === thread)
-    .filter(({ ts }) => ts >= longest.ts && ts < longest.ts + longest.dur)
-    .reduce((sum, { dur }) => sum + dur, 0);
-  const ms = (microseconds) => Math.round(microseconds / 1000);
-  const busiest = tasks.reduce((most, { tdur = 0 }) => Math.max(most, tdur), 0);
-  const over = tasks.filter(({ dur }) => dur > 50_000).length;
-  console.log(
-    `Streaming, ${label}: of ${tasks.length} tasks ${over} took over 50 ms; the longest ${ms(longest.dur)} ms, with ${ms(collecting)} ms of garbage collection; at most ${ms(busiest)} ms of CPU`,
-  );
+  const tasks = [];
+  for (let round = 0; round < STREAMS; round++) {
+    const streamed = new Promise((resolve) => {
+      async function* text() {
+        await sleep(1000);
+        await chat.box.evaluate(watchLongTasks);
+        yield* deltas();
+        resolve();
+      }
+      model.script({ text: text() });
+    });
+    await chat.send('Go on');
+    await streamed;
+    await sleep(1000);
+    if (model.requests[0].messages.length < MESSAGES) throw new Error('The long conversation was not the open one.');
+    const seen = await chat.box.evaluate(endWithLongTask);
+    if (!(seen.pop() >= 200)) throw new Error('The browser did not report a task that was made long on purpose.');
+    tasks.push(...seen);
+  }
+  console.log(`Streaming for ${STREAMS * STREAM_SECONDS} s, ${label}: ${tasks.length} tasks over 50 ms`, tasks);
 }
 
 async function inWindow(options, measure) {
@@ -113,7 +152,7 @@ async function inWindow(options, measure) {
   try {
     await chatOf(bench).open();
     model.script(answer(0));
-    await chatOf(bench).ask('What does this function do?');
+    await chatOf(bench).ask(QUESTION);
     await measure(bench, model);
   } catch (error) {
     await bench.screenshot('panel-failed');
@@ -136,13 +175,14 @@ async function main() {
     await bench.reload();
     await chatOf(bench).open();
     await sleep(6000);
-    for (let round = 0; round < STREAMS; round++) await streaming(bench, model, 'in a process of its own');
+    await streaming(bench, model, 'in a process of its own');
   });
   await inWindow({}, async (bench, model) => {
-    await openings(bench, '2 messages');
+    await firstOpenings(bench, '2 messages');
     lengthen(bench);
-    await openings(bench, `${MESSAGES} messages`);
-    for (let round = 0; round < STREAMS; round++) await streaming(bench, model, "in the window's process");
+    await firstOpenings(bench, `${MESSAGES} messages`);
+    await openingsFromHistory(bench);
+    await streaming(bench, model, "in the window's process");
   });
   console.log(`Load average: ${loadavg()[0].toFixed(1)}`);
 }
