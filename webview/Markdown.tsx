@@ -7,11 +7,19 @@ import { Icon } from './controls';
 import { FileLink } from './FileLink';
 import { FILE_IN_PROSE, fileInCode, linkTarget } from './links';
 
+/** A long text is drawn in parts, so that a frame costs the same however much of it is out of sight. */
+const PART_BLOCKS = 40;
+
 /** Tokens become nodes, never HTML, so whatever a model writes stays text. */
 export function Markdown({ text, streaming = false }: { text: string; streaming?: boolean }): VNode {
   const stream = useMemo(() => new BlockStream(), []);
   const blocks = useMemo(() => stream.read(text, streaming), [text, streaming]);
-  return <div class="markdown">{blocks.map(drawOnce)}</div>;
+  const parts = Array.from({ length: Math.ceil(blocks.length / PART_BLOCKS) }, (_, part) => {
+    const end = (part + 1) * PART_BLOCKS;
+    const members = blocks.slice(end - PART_BLOCKS, end);
+    return <div class={end < blocks.length ? 'markdown full' : 'markdown'}>{members.map(drawOnce)}</div>;
+  });
+  return <>{parts}</>;
 }
 
 const drawn = new WeakMap<Token, ComponentChildren>();

@@ -111,6 +111,8 @@ export function reading(world) {
     assert.equal(await scroller.evaluate((one) => one.scrollTop), 500);
     await chat.button('Jump to the latest').click();
     await until(async () => (await below()) < 4);
+    const paragraphs = await frame.locator('.reply p').allTextContents();
+    assert.deepEqual([paragraphs.length, paragraphs[80], paragraphs[121]], [122, 'Middle of it.', 'The end.']);
   });
 
   it('lets go of a long run’s early rows, and fetches them on scrolling up', async () => {
