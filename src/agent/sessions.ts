@@ -36,6 +36,11 @@ export class Sessions {
     return this.shown;
   }
 
+  /** The folder of the conversation to show first, for as long as it has not been read. */
+  get unreadFolder(): string | undefined {
+    return this.restoredId && !this.shown ? join(this.folder, this.restoredId) : undefined;
+  }
+
   startNew(): Session {
     const blank = this.shown?.conversation.events.length === 0 && !this.shown.running;
     return blank ? this.current : this.switchTo(this.load(randomUUID()));

@@ -12,24 +12,37 @@ const VIEW = 'tickmark.chat';
 /** The editor gathers and compresses a message before it goes to the window. */
 const SENDING_MS = 15;
 
-export function activateChat(host: Host, parts: ChatParts): { reveal(): Promise<void> } {
+interface Chat {
+  reveal(): Promise<void>;
+  /** Resolves once the view is not in the middle of opening. */
+  settled(): Promise<void>;
+}
+
+export function activateChat(host: Host, parts: ChatParts): Chat {
+  let opening = Promise.resolve();
   let slot: vscode.WebviewView | undefined;
   let view: ChatView | undefined;
   const opened = new Emitter<ChatView>();
+  const open = async (given: vscode.WebviewView): Promise<void> => {
+    slot = given;
+    given.onDidDispose(() => {
+      [slot, view] = [undefined, undefined];
+    });
+    showPage(given.webview, host.context.extensionUri);
+    // Lets that message leave, so that the page loads while the conversation is read.
+    await sleep(SENDING_MS);
+    const { openPanel } = await import('./panel');
+    await openPanel(host, parts, given, (ready) => {
+      view = ready;
+      opened.fire(ready);
+    });
+  };
   const provider: vscode.WebviewViewProvider = {
-    async resolveWebviewView(given) {
-      slot = given;
-      given.onDidDispose(() => {
-        [slot, view] = [undefined, undefined];
-      });
-      showPage(given.webview, host.context.extensionUri);
-      // Lets that message leave, so that the page loads while the conversation is read.
-      await sleep(SENDING_MS);
-      const { openPanel } = await import('./panel');
-      void openPanel(host, parts, given).then((ready) => {
-        view = ready;
-        opened.fire(ready);
-      });
+    resolveWebviewView(given) {
+      const work = open(given);
+      // The editor reports a failure.
+      opening = work.catch(() => {});
+      return work;
     },
   };
   const nextView = (): Promise<ChatView> =>
@@ -50,6 +63,7 @@ export function activateChat(host: Host, parts: ChatParts): { reveal(): Promise<
     (view ?? (await nextView())).post({ type: 'compose', ...addition });
   });
   return {
+    settled: () => opening,
     async reveal() {
       if (!slot?.visible) await vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true });
     },

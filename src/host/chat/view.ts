@@ -9,12 +9,20 @@ import type { ChatState, ToWebview } from '../../protocol';
 import type { Host } from '../host';
 import type { Models } from '../models';
 import type { Drafts } from './drafts';
+import { Preview } from './preview';
 import { StateSource } from './state';
 
 /** Changes are gathered for at least this long, so that the agent's loop never waits for the view. */
 const BATCH_MS = 50;
 /** Asking a server for its window loads the model client, which waits until the page has been drawn. */
 const DRAWN_MS = 500;
+const PREVIEW_MS = 1000;
+
+export const startMessage = (drafts: Drafts): ToWebview => ({
+  type: 'start',
+  bundle: vscode.l10n.bundle ?? {},
+  draft: drafts.current,
+});
 
 /** Keeps one webview in step with the conversation on show. */
 export class ChatView {
@@ -22,6 +30,8 @@ export class ChatView {
   private shown: { session: Session; transcript: Transcript; feed: Feed; subscriptions: vscode.Disposable[] };
   private readonly subscriptions: vscode.Disposable[];
   private readonly pacer = new Pacer(BATCH_MS, () => this.flush());
+  private readonly previewTimer = setTimeout(() => this.savePreview(), PREVIEW_MS);
+  private previewed = '';
   private isReady = false;
 
   constructor(
@@ -65,11 +75,12 @@ export class ChatView {
 
   dispose(): void {
     this.pacer.cancel();
+    clearTimeout(this.previewTimer);
     for (const subscription of [...this.subscriptions, ...this.shown.subscriptions]) subscription.dispose();
   }
 
   private postAll(): void {
-    this.post({ type: 'start', bundle: vscode.l10n.bundle ?? {}, draft: this.drafts.current });
+    this.post(startMessage(this.drafts));
     this.post(this.shown.feed.snapshot(this.state()));
   }
 
@@ -105,8 +116,19 @@ export class ChatView {
     return { session, transcript, feed: new Feed(conversation.id, transcript), subscriptions };
   }
 
+  private savePreview(): void {
+    const { conversation } = this.shown.session;
+    const state = { ...this.state(), activeFile: null };
+    const signature = JSON.stringify([conversation.id, conversation.events.at(-1)?.seq, state]);
+    // An open run is wound up when its log is next read, so no picture of it would hold.
+    if (state.running || signature === this.previewed) return;
+    this.previewed = signature;
+    new Preview(this.host, conversation.folder).save(() => this.shown.feed.peek(state));
+  }
+
   private flush(): void {
     const { view, shown } = this;
+    this.previewTimer.refresh();
     const value = view.visible ? 0 : shown.session.conversation.pendingAsks.length;
     if (value !== (view.badge?.value ?? 0))
       view.badge = { value, tooltip: value ? t('Tickmark is waiting for you.') : '' };

@@ -11,7 +11,7 @@ import { stepItem, type TodoItem } from './items';
 const REFRESH_MS = 50;
 
 /** The Todo tree and the status bar, both drawn from the plan of the conversation on show. */
-export function activateTodos(host: Host, sessions: Sessions): void {
+export function activateTodos(host: Host, sessions: Sessions, chatSettled: () => Promise<void>): void {
   const changed = new vscode.EventEmitter<void>();
   let items: TodoItem[] = [];
   const view = vscode.window.createTreeView<TodoItem>('tickmark.todos', {
@@ -69,7 +69,8 @@ export function activateTodos(host: Host, sessions: Sessions): void {
   const schedule = (): void => {
     timer ??= setTimeout(() => {
       timer = undefined;
-      draw();
+      // Drawing reads the conversation, which would hold up a chat that is opening.
+      void chatSettled().then(draw);
     }, REFRESH_MS);
   };
   schedule();

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { gate, pieces } from '../../support/chat';
 import { walkStates } from '../../support/chatStory';
 import { until, writeFiles } from '../../support/scratch';
@@ -143,6 +145,25 @@ export function reading(world) {
     await frame.getByText('All over.').waitFor();
     await until(() => chat.card('Conversation').evaluate((one) => one.scrollTop > 0));
     assert.ok(await chat.button('Jump to the latest').isHidden());
+  });
+
+  it('reopens a long conversation through its preview, and has the log overrule that', async () => {
+    const { bench, chat, frame, model } = world;
+    model.script({ reasoning: 'Hmm. '.repeat(50_000), text: 'From the log.' });
+    await chat.ask('Think long');
+    const data = join(bench.profile, 'data');
+    const find = () => readdirSync(data, { recursive: true }).find((name) => basename(name) === 'preview');
+    const file = join(data, await until(find));
+    await until(() => readFileSync(file, 'utf8').endsWith('\n'));
+    writeFileSync(file, readFileSync(file, 'utf8').replaceAll('From the log.', 'From the preview.'));
+    await chat.box.fill('my draft');
+    await bench.reload();
+    await frame.getByText('From the log.').waitFor();
+    assert.equal(await frame.getByText('From the preview.').count(), 0);
+    assert.equal(await chat.box.inputValue(), 'my draft');
+    model.script('Going on.');
+    await chat.ask('Go on');
+    await frame.getByText('Going on.').waitFor();
   });
 
   it('shows the context used, the cached share and the cost', async () => {
