@@ -59,7 +59,8 @@ export function chatOf(bench) {
       await until(async () => (await button('scripted').isVisible()) || ((await listed.isVisible()) && listed.click()));
     },
     async startNew() {
-      if (await button('Stop').isVisible()) await button('Stop').click();
+      // In one step, since a run may end by itself between a look and a click.
+      await button('Stop').evaluateAll(([stop]) => stop?.click());
       await send('/new');
       await chat.locator('.welcome').waitFor();
     },
