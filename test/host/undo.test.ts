@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { existsSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { api, bytes, configure, model, read, root, run, runScript, write } from '../support/host';
 import { until } from '../support/scratch';
 import { call } from '../support/scriptedModel';
-import { edit, fresh, open, tabs, typeAt } from './files/support';
+import { edit, fresh, open, tabs, typeAt, uriOf } from './files/support';
 
 const at = (name) => join(root, name);
 const command = (name, ...args) => vscode.commands.executeCommand(`tickmark.${name}`, ...args);
@@ -58,19 +58,69 @@ describe('undo', () => {
     assert.deepEqual([read(name), existsSync(at('begun'))], ['mine\none\n', false]);
   });
 
-  it('leaves it also when the command ends before the save is reported', async () => {
-    const name = fresh('mine.txt');
-    write({ [name]: 'one\n' });
-    const running = runScript([bash('touch begun; until [ -e go ]; do sleep 0.05; done')]);
-    await until(() => existsSync(at('begun')));
-    const slowSave = vscode.workspace.onWillSaveTextDocument((event) => {
-      slowSave.dispose();
-      write({ [name]: event.document.getText(), go: '' });
-      event.waitUntil(running);
+  describe("when a command ends between the user's change and the news of it", () => {
+    /** Has `onDisk` happen as the editor announces the change, and holds the editor there until the run is over. */
+    async function undoAfter(announced, change, onDisk) {
+      const running = runScript([bash('touch begun; until [ -e go ]; do sleep 0.05; done')]);
+      await until(() => existsSync(at('begun')));
+      const slow = announced((event) => {
+        slow.dispose();
+        onDisk();
+        write({ go: '' });
+        event.waitUntil(running);
+      });
+      await change();
+      const undone = await api.undo((await running).conversationId);
+      assert.deepEqual(undone, { restored: ['begun', 'go'].map(at), conflicts: [] });
+    }
+    const applying = (build) => () => {
+      const change = new vscode.WorkspaceEdit();
+      build(change);
+      return vscode.workspace.applyEdit(change);
+    };
+    const { workspace } = vscode;
+
+    it('leaves a saved file', async () => {
+      const name = fresh('mine.txt');
+      write({ [name]: 'one\n' });
+      const save = async () => (await type(name, 'mine\n')).save();
+      await undoAfter(workspace.onWillSaveTextDocument, save, () => write({ [name]: 'mine\none\n' }));
+      assert.equal(read(name), 'mine\none\n');
     });
-    await (await type(name, 'mine\n')).save();
-    await api.undo((await running).conversationId);
-    assert.equal(read(name), 'mine\none\n');
+
+    it('leaves a saved notebook', async () => {
+      const name = fresh('mine.ipynb');
+      const holding = (source) =>
+        JSON.stringify({ cells: [{ cell_type: 'markdown', source }], metadata: {}, nbformat: 4 });
+      write({ [name]: holding('one') });
+      const notebook = await workspace.openNotebookDocument(uriOf(name));
+      await vscode.window.showNotebookDocument(notebook);
+      await typeAt(notebook.cellAt(0).document, 0, 0, 'mine ');
+      await until(() => notebook.isDirty);
+      const onDisk = () => write({ [name]: holding('mine one') });
+      await undoAfter(workspace.onWillSaveNotebookDocument, () => notebook.save(), onDisk);
+      assert.match(read(name), /mine one/);
+    });
+
+    it('leaves a new file', async () => {
+      const create = applying((change) => change.createFile(uriOf('new.txt'), { overwrite: true }));
+      await undoAfter(workspace.onWillCreateFiles, create, () => write({ 'new.txt': '' }));
+      assert.ok(existsSync(at('new.txt')));
+    });
+
+    it('leaves a deleted file', async () => {
+      write({ 'old.txt': 'old\n' });
+      const remove = applying((change) => change.deleteFile(uriOf('old.txt')));
+      await undoAfter(workspace.onWillDeleteFiles, remove, () => rmSync(at('old.txt')));
+      assert.equal(existsSync(at('old.txt')), false);
+    });
+
+    it('leaves a renamed file', async () => {
+      write({ 'from.txt': 'mine\n' });
+      const rename = applying((change) => change.renameFile(uriOf('from.txt'), uriOf('to.txt')));
+      await undoAfter(workspace.onWillRenameFiles, rename, () => renameSync(at('from.txt'), at('to.txt')));
+      assert.deepEqual([existsSync(at('from.txt')), read('to.txt')], [false, 'mine\n']);
+    });
   });
 
   it('refuses during a run', async () => {

@@ -17,6 +17,25 @@ function gitProgram(): string {
   return paths.filter((path) => typeof path === 'string').find((path) => existsSync(path)) ?? 'git';
 }
 
+/** Tells of each change before and after, since in a remote window it can reach the disk well before news of its end. */
+function onUserChanges(changed: (uri: vscode.Uri) => void): vscode.Disposable[] {
+  const listed = ({ files }: { files: readonly vscode.Uri[] }): void => files.forEach(changed);
+  const renamed = ({ files }: vscode.FileRenameEvent): void =>
+    listed({ files: files.flatMap(({ oldUri, newUri }) => [oldUri, newUri]) });
+  return [
+    vscode.workspace.onWillSaveTextDocument(({ document }) => changed(document.uri)),
+    vscode.workspace.onDidSaveTextDocument(({ uri }) => changed(uri)),
+    vscode.workspace.onWillSaveNotebookDocument(({ notebook }) => changed(notebook.uri)),
+    vscode.workspace.onDidSaveNotebookDocument(({ uri }) => changed(uri)),
+    vscode.workspace.onWillCreateFiles(listed),
+    vscode.workspace.onDidCreateFiles(listed),
+    vscode.workspace.onWillDeleteFiles(listed),
+    vscode.workspace.onDidDeleteFiles(listed),
+    vscode.workspace.onWillRenameFiles(renamed),
+    vscode.workspace.onDidRenameFiles(renamed),
+  ];
+}
+
 export function activateCheckpoints(host: Host, store: FileStore): (conversationId: string) => Checkpoints {
   let megabytes: number | undefined;
   const workspace = new Workspace({
@@ -29,20 +48,11 @@ export function activateCheckpoints(host: Host, store: FileStore): (conversation
       return megabytes * 2 ** 20;
     },
   });
-  const byUser = (uris: readonly vscode.Uri[]): void => {
-    for (const uri of uris) workspace.changedBy('user', uri.fsPath);
-  };
   host.context.subscriptions.push(
     vscode.workspace.onDidChangeConfiguration(() => {
       megabytes = undefined;
     }),
-    // In a remote window, a save can reach the disk well before the news of its end arrives here.
-    vscode.workspace.onWillSaveTextDocument(({ document }) => byUser([document.uri])),
-    vscode.workspace.onDidSaveTextDocument(({ uri }) => byUser([uri])),
-    vscode.workspace.onDidSaveNotebookDocument(({ uri }) => byUser([uri])),
-    vscode.workspace.onDidCreateFiles(({ files }) => byUser(files)),
-    vscode.workspace.onDidDeleteFiles(({ files }) => byUser(files)),
-    vscode.workspace.onDidRenameFiles(({ files }) => byUser(files.flatMap(({ oldUri, newUri }) => [oldUri, newUri]))),
+    ...onUserChanges((uri) => workspace.changedBy('user', uri.fsPath)),
   );
   return (conversationId) => new ConversationCheckpoints(workspace, conversationId);
 }
