@@ -1,5 +1,5 @@
 import type { MarkedToken, Token, Tokens } from 'marked';
-import { type ComponentChildren, h, type VNode } from 'preact';
+import { Component, type ComponentChildren, h, type VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { BlockStream } from './blocks';
 import { CodeBlock } from './CodeBlock';
@@ -9,6 +9,7 @@ import { FILE_IN_PROSE, fileInCode, linkTarget } from './links';
 
 /** A long text is drawn in parts, so that a frame costs the same however much of it is out of sight. */
 const PART_BLOCKS = 40;
+const LENGTHY_CHARS = 3000;
 
 /** Tokens become nodes, never HTML, so whatever a model writes stays text. */
 export function Markdown({ text, streaming = false }: { text: string; streaming?: boolean }): VNode {
@@ -16,10 +17,29 @@ export function Markdown({ text, streaming = false }: { text: string; streaming?
   const blocks = useMemo(() => stream.read(text, streaming), [text, streaming]);
   const parts = Array.from({ length: Math.ceil(blocks.length / PART_BLOCKS) }, (_, part) => {
     const end = (part + 1) * PART_BLOCKS;
-    const members = blocks.slice(end - PART_BLOCKS, end);
-    return <div class={end < blocks.length ? 'markdown full' : 'markdown'}>{members.map(drawOnce)}</div>;
+    const rests = end < blocks.length || (!streaming && text.length > LENGTHY_CHARS);
+    return <Part blocks={blocks.slice(end - PART_BLOCKS, end)} rests={rests} />;
   });
   return <>{parts}</>;
+}
+
+interface PartProps {
+  blocks: Token[];
+  /** It has stopped growing, and the browser may skip it while it is out of sight. */
+  rests: boolean;
+}
+
+class Part extends Component<PartProps> {
+  override shouldComponentUpdate({ blocks, rests }: PartProps): boolean {
+    const old = this.props;
+    return (
+      rests !== old.rests || blocks.length !== old.blocks.length || blocks.some((block, at) => block !== old.blocks[at])
+    );
+  }
+
+  render({ blocks, rests }: PartProps): VNode {
+    return <div class={rests ? 'markdown resting' : 'markdown'}>{blocks.map(drawOnce)}</div>;
+  }
 }
 
 const drawn = new WeakMap<Token, ComponentChildren>();

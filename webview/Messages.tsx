@@ -10,7 +10,6 @@ import { running } from './store';
 
 /** A thought that still streams shows only its end, so that its cost does not grow with its length. */
 const LIVE_THOUGHT_CHARS = 2000;
-const LENGTHY_CHARS = 3000;
 
 export function Thumbnail({ image }: { image: Image }): VNode {
   return <img class="thumbnail" alt={t('Attached image')} src={`data:${image.mimeType};base64,${image.base64}`} />;
@@ -75,11 +74,7 @@ export function Reply({ item: { text, reasoning, reasoningMs, streaming } }: { i
         </Fold>
       )}
       {text.trim() && (
-        <article
-          class={text.length > LENGTHY_CHARS ? 'reply lengthy' : 'reply'}
-          aria-label="Tickmark"
-          aria-busy={streaming}
-        >
+        <article class="reply" aria-label="Tickmark" aria-busy={streaming}>
           <Markdown text={text} streaming={streaming} />
         </article>
       )}
