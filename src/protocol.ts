@@ -132,6 +132,8 @@ function request<Type extends string, Shape extends z.ZodRawShape>(type: Type, s
 
 export const toHostSchema = z.discriminatedUnion('type', [
   request('ready', {}),
+  /** The first conversation is on the screen. */
+  request('drawn', {}),
   request('earlier', { before: z.number() }),
   request('draft', { change: draftSchema.partial() }),
   /** `replaces` is the seq of the earlier message that this one takes the place of. */

@@ -62,6 +62,7 @@ function receive(message: ToWebview): void {
       if (!conversationId.value) draft.value = message.draft;
       break;
     case 'snapshot': {
+      if (!conversationId.value) requestAnimationFrame(() => setTimeout(() => post({ type: 'drawn' })));
       showSnapshot(message);
       const { editing, text } = draft.value;
       if (editing && editing.conversationId !== message.conversationId) {

@@ -3,12 +3,14 @@ import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { LOG_NAME } from '../../conversation/log';
 import { messageOf } from '../../errors';
-import type { ToWebview } from '../../protocol';
+import { type ToWebview, toHostSchema } from '../../protocol';
 import type { Host } from '../host';
 
 const FILE_NAME = 'preview';
 /** A shorter log is read while the page loads. */
 const LONG_LOG_BYTES = 200_000;
+/** A window in the background draws nothing. */
+const LONGEST_DRAWING_MS = 5000;
 
 /** A long conversation's last page, kept beside its log, so that the first frame need not wait for the log. */
 export class Preview {
@@ -26,6 +28,40 @@ export class Preview {
     } catch {
       return undefined;
     }
+  }
+
+  /** Leaves the processor to the page until it has drawn the preview. Resolves to what the page said meanwhile. */
+  async show(slot: vscode.WebviewView, start: ToWebview): Promise<unknown[]> {
+    const preview = this.read();
+    if (!preview) return [];
+    const post = (): void => {
+      for (const message of [JSON.stringify(start), preview]) {
+        void slot.webview.postMessage(this.host.secrets.redact(message));
+      }
+    };
+    const requests: unknown[] = [];
+    const listeners: vscode.Disposable[] = [];
+    await new Promise((resolve) => {
+      const timer = setTimeout(resolve, LONGEST_DRAWING_MS);
+      const hear = (request: unknown): void => {
+        requests.push(request);
+        const type = toHostSchema.safeParse(request).data?.type;
+        // A slow page has missed the first copy.
+        if (type === 'ready') post();
+        if (type === 'drawn') resolve(undefined);
+      };
+      listeners.push(
+        slot.webview.onDidReceiveMessage(hear),
+        slot.onDidChangeVisibility(resolve),
+        slot.onDidDispose(resolve),
+        {
+          dispose: () => clearTimeout(timer),
+        },
+      );
+      post();
+    });
+    for (const listener of listeners) listener.dispose();
+    return requests;
   }
 
   save(snapshot: () => ToWebview): void {

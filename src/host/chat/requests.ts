@@ -67,6 +67,8 @@ export function requestListener(chat: Chat): (message: unknown) => Promise<void>
       view.start();
       chat.onReady();
     },
+    // Only a preview waits for it.
+    drawn() {},
     earlier: ({ before }) => view.showEarlier(before),
     draft: ({ change }) => drafts.change(change),
     send: (message) => inOrder.run(() => send(chat, message)),

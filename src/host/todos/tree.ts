@@ -9,6 +9,8 @@ import { serveEvidence } from './evidence';
 import { stepItem, type TodoItem } from './items';
 
 const REFRESH_MS = 50;
+/** The editor asks for the chat some time after it has activated the extension for it. */
+const FIRST_DRAW_MS = 1000;
 
 /** The Todo tree and the status bar, both drawn from the plan of the conversation on show. */
 export function activateTodos(host: Host, sessions: Sessions, chatSettled: () => Promise<void>): void {
@@ -17,7 +19,10 @@ export function activateTodos(host: Host, sessions: Sessions, chatSettled: () =>
   const view = vscode.window.createTreeView<TodoItem>('tickmark.todos', {
     treeDataProvider: {
       onDidChangeTreeData: changed.event,
-      getChildren: (parent) => parent?.children ?? items,
+      getChildren(parent) {
+        if (!drawn) schedule();
+        return parent?.children ?? items;
+      },
       getTreeItem: (item) => item,
     },
   });
@@ -73,8 +78,11 @@ export function activateTodos(host: Host, sessions: Sessions, chatSettled: () =>
       void chatSettled().then(draw);
     }, REFRESH_MS);
   };
-  schedule();
+  const firstDraw = setTimeout(schedule, FIRST_DRAW_MS);
   host.context.subscriptions.push(changed, view, status, serveEvidence(sessions), sessions.onChange(schedule), {
-    dispose: () => clearTimeout(timer),
+    dispose() {
+      clearTimeout(firstDraw);
+      clearTimeout(timer);
+    },
   });
 }

@@ -157,8 +157,17 @@ export function reading(world) {
     await until(() => readFileSync(file, 'utf8').endsWith('\n'));
     writeFileSync(file, readFileSync(file, 'utf8').replaceAll('From the log.', 'From the preview.'));
     await chat.box.fill('my draft');
+    // The editor swaps the frame's document, which ends an observer, so this looks at each frame that the page asks for.
+    await bench.page.addInitScript(`if (window !== top) {
+      const request = requestAnimationFrame;
+      requestAnimationFrame = (then) => request((time) => {
+        window.firstDrawn ??= document.querySelector('.reply')?.textContent;
+        then(time);
+      });
+    }`);
     await bench.reload();
     await frame.getByText('From the log.').waitFor();
+    assert.equal(await chat.box.evaluate(() => window.firstDrawn), 'From the preview.');
     assert.equal(await frame.getByText('From the preview.').count(), 0);
     assert.equal(await chat.box.inputValue(), 'my draft');
     model.script('Going on.');
