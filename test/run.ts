@@ -1,10 +1,12 @@
 // Usage: npm test [-- unit|host|browser|real [part of a file name]]. GREP narrows by test title.
-import { execSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { execSync, fork } from 'node:child_process';
+import { once } from 'node:events';
+import { openSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packageExtension, projectRoot } from '../scripts/programs';
 import { runInHost } from './support/inHost';
 import { runMocha } from './support/runMocha';
+import { scratchFolder } from './support/scratch';
 
 const [only, part = ''] = process.argv.slice(2);
 
@@ -27,23 +29,50 @@ function runHosted(files) {
 
 const suites = { unit: runHere, host: runHosted, browser: runPackaged, real: runPackaged };
 
+async function runSuite(suite) {
+  if (!suites[suite]) throw new Error(`There is no suite "${suite}". Choose from: ${Object.keys(suites)}.`);
+  const folder = join(projectRoot, 'test', suite);
+  const files = readdirSync(folder, { recursive: true })
+    .filter((name) => name.endsWith('.test.ts') && name.includes(part))
+    .sort()
+    .map((name) => join(folder, name));
+  console.log(`\n${suite}`);
+  const counts = await suites[suite](files);
+  if (counts.passed + counts.failed === 0) throw new Error(`No test ran in the ${suite} suite.`);
+  return counts;
+}
+
+/** Starts a suite in another process. The function that it returns waits for the end, and prints the output. */
+function startSuite(suite) {
+  const file = join(scratchFolder(), 'output');
+  const output = openSync(file, 'w');
+  const child = fork(__filename, [suite], { stdio: ['ignore', output, output, 'ipc'] });
+  process.on('exit', () => child.kill());
+  const closed = once(child, 'close');
+  let counts;
+  child.on('message', (message) => {
+    counts = message;
+  });
+  return async () => {
+    await closed;
+    console.log(readFileSync(file, 'utf8'));
+    if (!counts) throw new Error(`The ${suite} suite ended without a result.`);
+    return counts;
+  };
+}
+
+/** The unit and host suites each keep about one core busy, and the browser suite needs two. */
+async function runAll() {
+  const finishUnit = startSuite('unit');
+  return [await runSuite('host'), await finishUnit(), await runSuite('browser')];
+}
+
 async function main() {
-  const total = { passed: 0, failed: 0 };
-  for (const suite of only ? [only] : ['unit', 'host', 'browser']) {
-    if (!suites[suite]) throw new Error(`There is no suite "${suite}". Choose from: ${Object.keys(suites)}.`);
-    const folder = join(projectRoot, 'test', suite);
-    const files = readdirSync(folder, { recursive: true })
-      .filter((name) => name.endsWith('.test.ts') && name.includes(part))
-      .sort()
-      .map((name) => join(folder, name));
-    console.log(`\n${suite}`);
-    const { passed, failed } = await suites[suite](files);
-    if (passed + failed === 0) throw new Error(`No test ran in the ${suite} suite.`);
-    total.passed += passed;
-    total.failed += failed;
-  }
-  console.log(`\n${total.passed} passed, ${total.failed} failed`);
-  return total.failed === 0 ? 0 : 1;
+  const results = only ? [await runSuite(only)] : await runAll();
+  const [passed, failed] = ['passed', 'failed'].map((key) => results.reduce((sum, counts) => sum + counts[key], 0));
+  if (process.send) await new Promise((sent) => process.send({ passed, failed }, sent));
+  else console.log(`\n${passed} passed, ${failed} failed`);
+  return failed === 0 ? 0 : 1;
 }
 
 main().then(process.exit, (error) => {

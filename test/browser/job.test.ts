@@ -2,15 +2,33 @@ import assert from 'node:assert/strict';
 import { bash, complete, edit, propose, setStatus, together, verdict } from '../support/plans';
 import { assertEachExtends, offers } from '../support/requests';
 import { copyOfSample, planThenExecute, showExplorer, testsPass, todoRow } from '../support/sample';
+import { writeFiles } from '../support/scratch';
 import { call, startModel } from '../support/scriptedModel';
 import { openWorkbench } from '../support/workbench';
 
 describe('the main job', () => {
+  let model;
+  let workbench;
+  let faulty;
+  before(async () => {
+    model = await startModel();
+    workbench = await openWorkbench({ root: copyOfSample(), model });
+    faulty = { 'src/basket.js': workbench.read('src/basket.js') };
+  });
+  afterEach(async () => {
+    await workbench.command('View: Hide Panel');
+    await workbench.command('Tickmark: New chat');
+    writeFiles(workbench.root, faulty);
+  });
+  after(async () => {
+    await workbench?.close();
+    model.close();
+  });
+
   for (const theme of ['Light', 'Dark']) {
     it(`takes the sample from failing to passing tests, in the ${theme.toLowerCase()} theme`, async () => {
-      const root = copyOfSample();
+      const { page, chat, root } = workbench;
       assert.equal(testsPass(root), false);
-      const model = await startModel();
       model.script(
         {
           reasoning: 'I should read the code and its test first.',
@@ -26,42 +44,38 @@ describe('the main job', () => {
         'The subtotal now counts quantities (src/basket.js:3), and all three tests pass.',
         verdict(true, 'The fix is right, and the tests are untouched.'),
       );
-      const workbench = await openWorkbench({ root, model, settings: { 'workbench.colorTheme': `${theme} Modern` } });
-      const { page, chat } = workbench;
+      await workbench.command('Preferences: Color Theme');
+      await workbench.answer('Select Color Theme', `${theme} Modern`);
+      await page.locator(`.monaco-workbench[class*="${theme.toLowerCase()}_modern"]`).waitFor();
       const approve = chat.getByRole('button', { name: 'Approve' });
-      try {
-        await showExplorer(workbench);
-        await page.locator('.welcome-view-content').getByRole('button', { name: 'Plan then execute' }).waitFor();
-        await planThenExecute(workbench, 'Make the tests pass.');
-        await approve.waitFor();
-        await workbench.screenshot(`job-${theme}-plan`);
-        assert.equal(testsPass(root), false);
-        await approve.click();
+      await showExplorer(workbench);
+      await page.locator('.welcome-view-content').getByRole('button', { name: 'Plan then execute' }).waitFor();
+      await planThenExecute(workbench, 'Make the tests pass.');
+      await approve.waitFor();
+      await workbench.screenshot(`job-${theme}-plan`);
+      assert.equal(testsPass(root), false);
+      await approve.click();
 
-        await chat.getByRole('button', { name: 'Open in the diff editor' }).waitFor();
-        await page.locator('.statusbar').getByText('1/1 Count quantities').waitFor();
-        await page.locator('.activitybar .badge[aria-label*="Steps left: 1"]').waitFor();
-        await workbench.screenshot(`job-${theme}-edit`);
-        await approve.click();
-        await chat.getByRole('button', { name: 'Always allow' }).waitFor();
-        await approve.click();
+      await chat.getByRole('button', { name: 'Open in the diff editor' }).waitFor();
+      await page.locator('.statusbar').getByText('1/1 Count quantities').waitFor();
+      await page.locator('.activitybar .badge[aria-label*="Steps left: 1"]').waitFor();
+      await workbench.screenshot(`job-${theme}-edit`);
+      await approve.click();
+      await chat.getByRole('button', { name: 'Always allow' }).waitFor();
+      await approve.click();
 
-        await chat.getByRole('region', { name: 'Report' }).waitFor();
-        await chat.getByText('all three tests pass').first().waitFor();
-        await chat.getByText(/7 steps.*8 tool calls/).waitFor();
-        await workbench.screenshot(`job-${theme}-report`);
-        assert.equal(testsPass(root), true);
-        assertEachExtends(model.requests.filter((request) => !offers(request, 'verdict')));
+      await chat.getByRole('region', { name: 'Report' }).waitFor();
+      await chat.getByText('all three tests pass').first().waitFor();
+      await chat.getByText(/7 steps.*8 tool calls/).waitFor();
+      await workbench.screenshot(`job-${theme}-report`);
+      assert.equal(testsPass(root), true);
+      assertEachExtends(model.requests.filter((request) => !offers(request, 'verdict')));
 
-        await showExplorer(workbench);
-        await todoRow(workbench, 'Count quantities in the subtotal, verified').waitFor();
-        await workbench.command('Terminal: Focus on Terminal View');
-        await page.locator('.part.panel').getByText('Tickmark').first().waitFor();
-        await workbench.screenshot(`job-${theme}-tree`);
-      } finally {
-        await workbench.close();
-        model.close();
-      }
+      await showExplorer(workbench);
+      await todoRow(workbench, 'Count quantities in the subtotal, verified').waitFor();
+      await workbench.command('Terminal: Focus on Terminal View');
+      await page.locator('.part.panel').getByText('Tickmark').first().waitFor();
+      await workbench.screenshot(`job-${theme}-tree`);
     });
   }
 });
