@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { packageExtension, projectRoot } from '../scripts/programs';
 import { chatOf } from '../test/support/chat';
+import { scratchFolder } from '../test/support/scratch';
 import { startModel } from '../test/support/scriptedModel';
 import { openWorkbench } from '../test/support/workbench';
 import { median } from './median';
@@ -19,6 +20,25 @@ const STREAM_SECONDS = 15;
 const answer = (number) =>
   `Answer ${number} is in \`src/a.ts:3\`, and **this** is why it matters.\n\n- one point\n- another point\n\n` +
   '| a | b |\n|---|---|\n| 1 | 2 |\n\n```ts\nexport const twice = (n: number) => n * 2;\n```\n\n';
+
+/** A control: the least that an extension can do to show a webview view. */
+const BARE_VIEW = {
+  'extensions/bare/package.json': JSON.stringify({
+    name: 'bare',
+    publisher: 'tickmark',
+    version: '0.0.0',
+    engines: { vscode: '^1.100.0' },
+    main: 'main.js',
+    activationEvents: [],
+    contributes: {
+      viewsContainers: { activitybar: [{ id: 'bare', title: 'Bare', icon: '$(circle)' }] },
+      views: { bare: [{ id: 'bare.view', name: 'Bare', type: 'webview' }] },
+    },
+  }),
+  'extensions/bare/main.js': `exports.activate = () => require('vscode').window.registerWebviewViewProvider('bare.view', {
+    resolveWebviewView({ webview }) { webview.html = '<p>Hello</p>'; },
+  });`,
+};
 
 const NOTE_CLICK = `addEventListener('pointerdown', () => { window.clickedAt = Date.now(); }, { capture: true, once: true })`;
 
@@ -74,24 +94,29 @@ function spread(times) {
   return `${median(values)} ms (${Math.min(...values)} to ${Math.max(...values)})`;
 }
 
-async function firstOpenings(bench, label) {
-  const [fromStart, fromClick] = [[], []];
+async function firstOpening(bench, view) {
+  await bench.command('View: Show Explorer');
+  await sleep(1000);
+  await bench.reload();
+  await sleep(6000);
+  await bench.page.evaluate(NOTE_CLICK);
+  await bench.page.locator(`.activitybar [aria-label^="${view}"]`).first().click();
+  // Looking any sooner would take processor time from the opening.
+  await sleep(4000);
+  const { origin, paint } = await bench.chat.locator('body').evaluate(firstPaint);
+  return { fromStart: paint, fromClick: origin + paint - (await bench.page.evaluate('window.clickedAt')) };
+}
+
+/** The views take turns, so that they meet the same load. */
+async function firstOpenings(bench, label, views) {
+  const seen = views.map(() => []);
   for (let round = 0; round < OPENINGS; round++) {
-    await bench.command('View: Show Explorer');
-    await sleep(1000);
-    await bench.reload();
-    await sleep(6000);
-    await bench.page.evaluate(NOTE_CLICK);
-    await bench.page.locator('.activitybar [aria-label^="Tickmark"]').first().click();
-    // Looking any sooner would take processor time from the opening.
-    await sleep(4000);
-    const { origin, paint } = await chatOf(bench).box.evaluate(firstPaint);
-    fromStart.push(paint);
-    fromClick.push(origin + paint - (await bench.page.evaluate('window.clickedAt')));
+    for (const [index, view] of views.entries()) seen[index].push(await firstOpening(bench, view));
   }
-  console.log(
-    `First opening, ${label}: ${spread(fromStart)} from the page's start, ${spread(fromClick)} from the click`,
-  );
+  for (const [index, view] of views.entries()) {
+    const [fromStart, fromClick] = ['fromStart', 'fromClick'].map((key) => spread(seen[index].map((one) => one[key])));
+    console.log(`First opening, ${label}, ${view}: ${fromStart} from the page's start, ${fromClick} from the click`);
+  }
 }
 
 /** Each opening reads the log again, since a conversation is closed when another takes its place. */
@@ -177,10 +202,10 @@ async function main() {
     await sleep(6000);
     await streaming(bench, model, 'in a process of its own');
   });
-  await inWindow({}, async (bench, model) => {
-    await firstOpenings(bench, '2 messages');
+  await inWindow({ profile: scratchFolder(BARE_VIEW) }, async (bench, model) => {
+    await firstOpenings(bench, '2 messages', ['Tickmark']);
     lengthen(bench);
-    await firstOpenings(bench, `${MESSAGES} messages`);
+    await firstOpenings(bench, `${MESSAGES} messages`, ['Bare', 'Tickmark']);
     await openingsFromHistory(bench);
     await streaming(bench, model, "in the window's process");
   });

@@ -96,7 +96,7 @@ export function editor(world) {
     await press('Escape');
     await bench.screenshot('walkthrough');
 
-    // Under load, the editor's own frame for the pictures does not always show one, so only their files are checked.
+    // Waiting for a picture in the editor's own frame is not reliable, so only their files are checked.
     const extensions = join(bench.profile, 'extensions');
     const installed = join(
       extensions,
