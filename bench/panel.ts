@@ -149,12 +149,14 @@ async function* deltas() {
 
 async function streaming(bench, model, label) {
   const chat = chatOf(bench);
+  // Found once: a search by role reads the whole page, and would be counted as one of its tasks.
+  const box = await chat.box.elementHandle();
   const tasks = [];
   for (let round = 0; round < STREAMS; round++) {
     const streamed = new Promise((resolve) => {
       async function* text() {
         await sleep(1000);
-        await chat.box.evaluate(watchLongTasks);
+        await box.evaluate(watchLongTasks);
         yield* deltas();
         resolve();
       }
@@ -164,7 +166,7 @@ async function streaming(bench, model, label) {
     await streamed;
     await sleep(1000);
     if (model.requests[0].messages.length < MESSAGES) throw new Error('The long conversation was not the open one.');
-    const seen = await chat.box.evaluate(endWithLongTask);
+    const seen = await box.evaluate(endWithLongTask);
     if (!(seen.pop() >= 200)) throw new Error('The browser did not report a task that was made long on purpose.');
     tasks.push(...seen);
   }
