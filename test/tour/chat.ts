@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { packageExtension, projectRoot } from '../../scripts/programs';
 import { chatOf } from '../support/chat';
 import { STORY_FILES, walkStates } from '../support/chatStory';
+import { scratchFolder, writeFiles } from '../support/scratch';
 import { startModel } from '../support/scriptedModel';
 import { openWorkbench } from '../support/workbench';
 
@@ -26,6 +27,8 @@ async function contactSheets(bench, name, pictures, perSheet) {
 }
 
 async function readmePicture(bench) {
+  // The terminal's prompts show the scratch folder's path.
+  await bench.command('View: Toggle Panel Visibility');
   await bench.page.keyboard.press('Control+P');
   await bench.page.locator('.quick-input-box input').fill('src/cart.js');
   await chatOf(bench).pick('cart.js');
@@ -40,7 +43,9 @@ async function tour(theme) {
   const model = await startModel({ contextWindow: 32_000 });
   const settings = { 'workbench.colorTheme': THEMES[theme] };
   const env = { TICKMARK_LOCAL_SERVERS: model.url };
-  const bench = await openWorkbench({ files: STORY_FILES, env, settings, viewport: { width: 1100, height: 860 } });
+  const root = join(scratchFolder(), 'cart');
+  writeFiles(root, STORY_FILES);
+  const bench = await openWorkbench({ root, env, settings, viewport: { width: 1100, height: 860 } });
   const chat = chatOf(bench);
   const names = [];
   const findings = new Set();
