@@ -77,7 +77,7 @@ function Ending({ item }: Props): VNode | null {
 export function RunEnd({ item }: Props): VNode {
   const { report, steps, toolCalls, usage } = item;
   const figures = [
-    steps === 1 ? t('1 step') : t('{0} steps', steps),
+    steps === 1 ? t('1 turn') : t('{0} turns', steps),
     callCount(toolCalls),
     t('{0} tokens', (usage.estimated ? '≈' : '') + tokens(usage.input + usage.output)),
     ...(usage.cost === undefined ? [] : [t('cost {0}', cost(usage.cost))]),

@@ -89,7 +89,7 @@ export class RecordedAgent implements Agent<CallResult> {
       this.repeats.forget();
     }
     if (this.steps > 0 && this.steps % STEPS_BETWEEN_ASKS === 0) {
-      await this.askToGoOn(t('Tickmark has taken {0} steps. Go on?', this.steps));
+      await this.askToGoOn(t('Tickmark has taken {0} turns. Go on?', this.steps));
     }
     await this.keepToBudget();
     const [outlived] = run.conversation.pendingAsks;

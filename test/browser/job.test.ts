@@ -66,7 +66,7 @@ describe('the main job', () => {
 
       await chat.getByRole('region', { name: 'Report' }).waitFor();
       await chat.getByText('all three tests pass').first().waitFor();
-      await chat.getByText(/7 steps.*8 tool calls/).waitFor();
+      await chat.getByText(/7 turns.*8 tool calls/).waitFor();
       await workbench.screenshot(`job-${theme}-report`);
       assert.equal(testsPass(root), true);
       assertEachExtends(model.requests.filter((request) => !offers(request, 'verdict')));

@@ -180,7 +180,7 @@ export function reading(world) {
     const usage = { prompt_tokens: 50_000, completion_tokens: 1000, prompt_tokens_details: { cached_tokens: 40_000 } };
     model.script({ text: 'Hi.', usage });
     await chat.ask('Hello');
-    assert.equal(await frame.locator('.figures').innerText(), '1 step · 0 tool calls · 51k tokens · cost 0.0320');
+    assert.equal(await frame.locator('.figures').innerText(), '1 turn · 0 tool calls · 51k tokens · cost 0.0320');
     await chat.button(/Context 5\d%/).click();
     assert.deepEqual((await frame.locator('.usage dd').allInnerTexts()).slice(1), ['50k', '80%', '1k', '0.0320']);
     await chat.button('Context').click();
