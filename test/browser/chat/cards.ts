@@ -69,7 +69,7 @@ export function cards(world) {
     assert.match(results(model, 1) + results(model, 2), /Smaller, please.*Tiny/s);
   });
 
-  it('opens a waiting edit in the diff editor, and passes on a note with either answer', async () => {
+  it('opens a waiting edit in the diff editor, passes on a note with either answer, and keeps the diff', async () => {
     const { bench, chat, frame, model } = world;
     const edit = (replacement) => call('str_replace', { file_path: 'notes.txt', target: 'third', replacement });
     model.script(edit('3rd'), edit('THIRD'));
@@ -85,6 +85,8 @@ export function cards(world) {
     assert.match(results(model, 1), /Use capitals/);
     assert.equal(lastSent(model), 'Then rest');
     assert.equal(bench.read('notes.txt'), 'first\nsecond\nTHIRD\n');
+    await chat.row('+1 −1').click();
+    assert.deepEqual(await frame.locator('.fold :is(.removed, .added)').allTextContents(), ['- third', '+ THIRD']);
     await bench.command('View: Close All Editors');
   });
 

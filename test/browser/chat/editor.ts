@@ -110,6 +110,14 @@ export function editor(world) {
     );
   });
 
+  it('has its own icon in the activity bar', async () => {
+    const mask = await world.bench.page
+      .locator('.activitybar .action-label[aria-label^="Tickmark"]')
+      .evaluate((icon) => getComputedStyle(icon).maskImage);
+    const [, url] = /^url\("(.*tickmark\.svg.*)"\)$/.exec(mask);
+    assert.match(await (await world.bench.page.request.get(url)).text(), /<svg/);
+  });
+
   it('notifies and shows a badge when something waits, or a run ends, while the view is hidden', async () => {
     const { bench, chat, model } = world;
     const [asks, ends] = [gate(), gate()];

@@ -38,6 +38,30 @@ export function reading(world) {
     await bench.command('View: Revert and Close Editor');
   });
 
+  it('loads a grammar only when a reply needs it', async () => {
+    const { chat, frame, model } = world;
+    const loaded = () =>
+      chat.box.evaluate(() => performance.getEntriesByType('resource').some(({ name }) => name.endsWith('/rust.js')));
+    assert.equal(await loaded(), false);
+    model.script('```rust\nfn main() {}\n```');
+    await chat.ask('In Rust');
+    assert.equal(await frame.locator('.hljs-keyword').innerText(), 'fn');
+    assert.equal(await loaded(), true);
+  });
+
+  it('suggests what to try in an empty chat', async () => {
+    const { chat, frame } = world;
+    for (const [text, plans] of [
+      ['Make the failing tests pass', true],
+      ['Explain how this project works', false],
+    ]) {
+      await chat.box.fill('');
+      await chat.button(text).click();
+      assert.equal(await chat.box.inputValue(), `${text} `);
+      await frame.getByRole('button', { name: 'Plan', exact: true, pressed: plans }).waitFor();
+    }
+  });
+
   it('keeps what a model or a tool wrote as text', async () => {
     const { bench, chat, frame, model } = world;
     const html = `<img src="${model.url}/a.png" onerror="document.title='x'"><b>bold</b>`;

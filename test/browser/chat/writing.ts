@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { projectRoot } from '../../../scripts/programs';
 import { gate } from '../../support/chat';
@@ -40,6 +41,9 @@ export function writing(world) {
     await chat.box.fill('@e');
     await until(async () => (await options()).length > 2);
     assert.doesNotMatch((await options()).join(), /\.env|cache/);
+    await chat.box.fill('@test');
+    await frame.getByRole('option', { name: /^test$/ }).click();
+    assert.equal(await chat.box.inputValue(), '@test/ ');
     await chat.box.fill('Read @旧');
     await frame.getByRole('option', { name: '旧.txt', selected: true }).waitFor();
     await chat.box.press('Enter');
@@ -55,6 +59,31 @@ export function writing(world) {
     await until(async () => (await chat.box.inputValue()) === 'Review @diff please');
     assert.equal(model.requests.length, 0);
     await bench.command('Notifications: Clear All Notifications');
+  });
+
+  it('completes @problems and @diff, and attaches the changes', async () => {
+    const { bench, chat, frame, model } = world;
+    for (const mention of ['@problems', '@diff']) {
+      await chat.box.fill(mention.slice(0, 4));
+      await frame.getByRole('option', { name: mention, selected: true }).waitFor();
+      await chat.box.press('Tab');
+      assert.equal(await chat.box.inputValue(), `${mention} `);
+    }
+    execFileSync('git', ['init', '-q'], { cwd: bench.root });
+    try {
+      execFileSync('git', ['add', 'notes.txt'], { cwd: bench.root });
+      await chat.ask('Review @diff');
+      assert.match(lastSent(model), /\+\+\+ b\/notes\.txt.*\+second/s);
+    } finally {
+      rmSync(join(bench.root, '.git'), { recursive: true, maxRetries: 5 });
+    }
+  });
+
+  it('opens the model picker from the model’s name', async () => {
+    const { bench, chat } = world;
+    await chat.button('scripted').click();
+    await chat.pick('scripted');
+    await bench.page.locator('.quick-input-widget').waitFor({ state: 'hidden' });
   });
 
   it('sends a pasted image', async () => {
