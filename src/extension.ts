@@ -31,7 +31,7 @@ export function activate(context: vscode.ExtensionContext): TickmarkApi {
   const { listSkills, ...equipment } = activateEquipment(host);
   const sessions = activateSessions(host, { ...equipment, model: models.forRole, rules: activateRules(host) });
   const chat = activateChat(host, { sessions, models, listSkills });
-  activateTodos(host, sessions, chat.settled);
+  activateTodos(host, sessions, chat);
   activateReview(host, sessions);
   registerRunCommands(host, sessions, chat);
   context.subscriptions.push(log);

@@ -42,6 +42,7 @@ describe('a checked plan', () => {
     await button('Approve').waitFor();
     await workbench.reload();
     await workbench.command('Tickmark: Focus chat');
+    await workbench.page.locator('[id$="tickmark.step"] .codicon-bell-dot').waitFor();
     await button('Approve').click();
 
     await region('Check failed').getByText('no-such-file').last().waitFor();

@@ -12,7 +12,8 @@ const VIEW = 'tickmark.chat';
 /** The editor gathers and compresses a message before it goes to the window. */
 const SENDING_MS = 15;
 
-interface Chat {
+export interface Chat {
+  onOpen(listener: () => void): vscode.Disposable;
   reveal(): Promise<void>;
   /** Resolves once the view is not in the middle of opening. */
   settled(): Promise<void>;
@@ -63,6 +64,7 @@ export function activateChat(host: Host, parts: ChatParts): Chat {
     (view ?? (await nextView())).post({ type: 'compose', ...addition });
   });
   return {
+    onOpen: opened.on,
     settled: () => opening,
     async reveal() {
       if (!slot?.visible) await vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true });

@@ -3,17 +3,16 @@ import * as vscode from 'vscode';
 import type { Sessions } from '../../agent/sessions';
 import { isOpen } from '../../plan/types';
 import { oneLine } from '../../text';
+import type { Chat } from '../chat';
 import { escapeIcons } from '../display';
 import type { Host } from '../host';
 import { serveEvidence } from './evidence';
 import { stepItem, type TodoItem } from './items';
 
 const REFRESH_MS = 50;
-/** The editor asks for the chat some time after it has activated the extension for it. */
-const FIRST_DRAW_MS = 1000;
 
 /** The Todo tree and the status bar, both drawn from the plan of the conversation on show. */
-export function activateTodos(host: Host, sessions: Sessions, chatSettled: () => Promise<void>): void {
+export function activateTodos(host: Host, sessions: Sessions, chat: Chat): void {
   const changed = new vscode.EventEmitter<void>();
   let items: TodoItem[] = [];
   const view = vscode.window.createTreeView<TodoItem>('tickmark.todos', {
@@ -75,14 +74,16 @@ export function activateTodos(host: Host, sessions: Sessions, chatSettled: () =>
     timer ??= setTimeout(() => {
       timer = undefined;
       // Drawing reads the conversation, which would hold up a chat that is opening.
-      void chatSettled().then(draw);
+      void chat.settled().then(draw);
     }, REFRESH_MS);
   };
-  const firstDraw = setTimeout(schedule, FIRST_DRAW_MS);
-  host.context.subscriptions.push(changed, view, status, serveEvidence(sessions), sessions.onChange(schedule), {
-    dispose() {
-      clearTimeout(firstDraw);
-      clearTimeout(timer);
-    },
-  });
+  host.context.subscriptions.push(
+    changed,
+    view,
+    status,
+    serveEvidence(sessions),
+    sessions.onChange(schedule),
+    chat.onOpen(schedule),
+    { dispose: () => clearTimeout(timer) },
+  );
 }
