@@ -40,6 +40,10 @@ const BARE_VIEW = {
   });`,
 };
 
+const BARE = { name: 'a bare webview', view: 'Bare' };
+const INACTIVE = { name: 'not yet active', view: 'Tickmark' };
+const ACTIVE = { name: 'already active', view: 'Tickmark', activate: true };
+
 const NOTE_CLICK = `addEventListener('pointerdown', () => { window.clickedAt = Date.now(); }, { capture: true, once: true })`;
 
 /** The page is blank until it has the conversation, so its first contentful paint is the chat. */
@@ -94,10 +98,15 @@ function spread(times) {
   return `${median(values)} ms (${Math.min(...values)} to ${Math.max(...values)})`;
 }
 
-async function firstOpening(bench, view) {
+async function firstOpening(bench, { view, activate }) {
   await bench.command('View: Show Explorer');
   await sleep(1000);
   await bench.reload();
+  if (activate) {
+    // A command that needs neither the view nor the conversation.
+    await bench.command('Tickmark: Show log');
+    await bench.command('View: Hide Panel');
+  }
   await sleep(6000);
   await bench.page.evaluate(NOTE_CLICK);
   await bench.page.locator(`.activitybar [aria-label^="${view}"]`).first().click();
@@ -113,9 +122,9 @@ async function firstOpenings(bench, label, views) {
   for (let round = 0; round < OPENINGS; round++) {
     for (const [index, view] of views.entries()) seen[index].push(await firstOpening(bench, view));
   }
-  for (const [index, view] of views.entries()) {
+  for (const [index, { name }] of views.entries()) {
     const [fromStart, fromClick] = ['fromStart', 'fromClick'].map((key) => spread(seen[index].map((one) => one[key])));
-    console.log(`First opening, ${label}, ${view}: ${fromStart} from the page's start, ${fromClick} from the click`);
+    console.log(`First opening, ${label}, ${name}: ${fromStart} from the page's start, ${fromClick} from the click`);
   }
 }
 
@@ -205,9 +214,9 @@ async function main() {
     await streaming(bench, model, 'in a process of its own');
   });
   await inWindow({ profile: scratchFolder(BARE_VIEW) }, async (bench, model) => {
-    await firstOpenings(bench, '2 messages', ['Tickmark']);
+    await firstOpenings(bench, '2 messages', [INACTIVE]);
     lengthen(bench);
-    await firstOpenings(bench, `${MESSAGES} messages`, ['Bare', 'Tickmark']);
+    await firstOpenings(bench, `${MESSAGES} messages`, [BARE, INACTIVE, ACTIVE]);
     await openingsFromHistory(bench);
     await streaming(bench, model, "in the window's process");
   });
