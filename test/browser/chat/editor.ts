@@ -61,12 +61,22 @@ export function editor(world) {
     assert.match(lastSent(model), /^Both.*notes\.txt:1.*first.*"type": "module"/s);
   });
 
-  it('offers a quick fix on a problem, and attaches @problems', async () => {
+  it('offers a quick fix in a window whose chat was never opened, and attaches @problems', async () => {
     const { bench, chat, model } = world;
+    // Not the Explorer, whose Todo view could wake the extension.
+    await bench.command('View: Show Search');
+    await bench.reload();
     await openFile('broken.json', '"b"');
     await bench.page.locator('.squiggly-error').first().waitFor();
-    await press('F8', 'Escape', 'Control+.');
-    await bench.page.locator('.action-widget').getByText('Fix with Tickmark').waitFor();
+    await press('F8');
+    const fix = bench.page.locator('.action-widget').getByText('Fix with Tickmark');
+    // An open menu does not learn of a provider that arrives later.
+    const offered = async () => {
+      await press('Escape', 'Control+.');
+      await fix.waitFor({ timeout: 3_000 });
+      return true;
+    };
+    await until(() => offered().catch(() => false), 'the quick fix', 30_000);
     await press('Enter');
     await until(async () => (await chat.box.inputValue()) === 'Fix broken.json:1: Expected comma');
     await chat.ask('Fix @problems too');
