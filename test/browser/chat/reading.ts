@@ -171,6 +171,22 @@ export function reading(world) {
     assert.ok(await chat.button('Jump to the latest').isHidden());
   });
 
+  it('opens on the last of several long replies, and fetches the others on scrolling up', async () => {
+    const { bench, chat, frame, model } = world;
+    model.script(...[1, 2, 3].map((number) => `${'Some words.\n\n'.repeat(400)}End of ${number}.`));
+    for (const text of ['Long replies', 'More', 'Yet more']) await chat.ask(text);
+    await chat.startNew();
+    await bench.command('Tickmark: Show history');
+    await chat.pick('Long replies');
+    await frame.getByText('End of 3.').waitFor();
+    assert.equal(await frame.locator('.reply').count(), 1);
+    await until(async () => {
+      await chat.card('Conversation').evaluate((one) => one.scrollTo(0, 0));
+      return frame.getByText('Long replies').count();
+    });
+    assert.equal(await frame.locator('.reply').count(), 3);
+  });
+
   it('reopens a long conversation through its preview, and has the log overrule that', async () => {
     const { bench, chat, frame, model } = world;
     model.script({ reasoning: 'Hmm. '.repeat(50_000), text: 'From the log.' });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { Transcript } from '../../../src/conversation/transcript';
-import { Feed, PAGE_ITEMS } from '../../../src/conversation/transcriptFeed';
+import { Feed, PAGE_CHARS, PAGE_ITEMS } from '../../../src/conversation/transcriptFeed';
 
 const usage = { input: 1, output: 1, cached: 0 };
 const live = (type, more) => ({ live: { type, ...more } });
@@ -237,6 +237,27 @@ describe('the feed', () => {
     feed.snapshot({ ...STATE, running: false });
     assert.equal(feed.update({ ...STATE, running: false }), undefined);
     assert.deepEqual(feed.update({ ...STATE, running: true }).state, { running: true });
+  });
+
+  it('ends a page once its replies are long, and loses no item between pages', () => {
+    const lengths = fc.array(fc.constantFrom(1, PAGE_CHARS / 4, PAGE_CHARS, PAGE_CHARS * 3), { maxLength: 40 });
+    const charsOf = (items) => items.reduce((sum, item) => sum + (item.kind === 'reply' ? item.text.length : 0), 0);
+    const property = fc.property(lengths, (all) => {
+      const steps = all.flatMap((length) => [user('u'.repeat(PAGE_CHARS)), reply('r'.repeat(length))]);
+      const transcript = play(new Transcript(), steps);
+      const feed = new Feed('id', transcript);
+      const pages = [feed.snapshot({ waiting: [] })];
+      while (pages[0].first > 0) pages.unshift(feed.earlier(pages[0].first));
+      for (const { first, items } of pages) {
+        assert.ok(charsOf(items.slice(1)) < PAGE_CHARS);
+        assert.ok(first === 0 || items.length === PAGE_ITEMS || charsOf(items) >= PAGE_CHARS);
+      }
+      assert.deepEqual(
+        pages.flatMap(({ items }) => items),
+        transcript.list.items,
+      );
+    });
+    fc.assert(property, { seed: 1, numRuns: 50 });
   });
 
   it('always has the waiting card in a snapshot', () => {
