@@ -84,21 +84,21 @@ async function firstRequest(name, contextWindow) {
 }
 
 /** The editor's own figure, which covers loading the code and calling `activate`. */
-async function activation(whileStarting) {
+async function activation(chatOnShow) {
   const workbench = await openWorkbench();
   const times = [];
   for (let round = 0; round < 5; round++) {
-    if (!whileStarting) await sleep(8_000);
+    if (!chatOnShow) await sleep(8_000);
     await workbench.command('Tickmark: Focus chat');
     await workbench.chat.locator('main, button, textarea').first().waitFor();
     await workbench.command('Developer: Show Running Extensions');
     const row = workbench.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Tickmark' });
     times.push(Number(/(\d+)ms/.exec(await row.locator('.activation-time').innerText())[1]));
-    if (!whileStarting) await workbench.command('View: Show Explorer');
+    if (!chatOnShow) await workbench.command('View: Show Explorer');
     await workbench.reload();
   }
   await workbench.close();
-  report(whileStarting ? 'activation while the window starts' : 'activation in an idle window', {
+  report(chatOnShow ? 'activation with the chat on show' : 'activation after start-up', {
     activationMs: median(times),
     all: times,
     packageMB: Number((statSync(vsix).size / 1e6).toFixed(2)),

@@ -1,0 +1,115 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { chatOf } from '../../test/support/chat';
+import { median } from '../median';
+import { MESSAGES, machineAtRest, QUESTION } from './window';
+
+const OPENINGS = 9;
+
+/** A control: the least that an extension can do to show a webview view that may run scripts. */
+export const BARE_VIEW = {
+  'extensions/bare/package.json': JSON.stringify({
+    name: 'bare',
+    publisher: 'tickmark',
+    version: '0.0.0',
+    engines: { vscode: '^1.100.0' },
+    main: 'main.js',
+    activationEvents: ['onStartupFinished'],
+    contributes: {
+      viewsContainers: { activitybar: [{ id: 'bare', title: 'Bare', icon: '$(circle)' }] },
+      views: { bare: [{ id: 'bare.view', name: 'Bare', type: 'webview' }] },
+    },
+  }),
+  'extensions/bare/main.js': `exports.activate = () => require('vscode').window.registerWebviewViewProvider('bare.view', {
+    resolveWebviewView({ webview }) { webview.options = { enableScripts: true }; webview.html = '<p>Hello</p>'; },
+  });`,
+};
+
+const NOTE_CLICK = `addEventListener('pointerdown', () => { window.clickedAt = Date.now(); }, { capture: true, once: true })`;
+
+/** The page is blank until it has the conversation, so its first contentful paint is the chat. */
+const firstPaint = () => ({
+  origin: performance.timeOrigin,
+  paint: performance.getEntriesByName('first-contentful-paint')[0].startTime,
+});
+
+function notePaint() {
+  const observer = new MutationObserver(() => {
+    if (!document.querySelector('.reply')) return;
+    observer.disconnect();
+    requestAnimationFrame(() => setTimeout(() => Object.assign(window, { paintedAt: Date.now() })));
+  });
+  observer.observe(document.body, { childList: true, subtree: true });
+}
+
+/** The editor keeps a hidden view's page, and shows it again by a style of the element around it. */
+function noteShown(frame) {
+  const observer = new MutationObserver(() => {
+    if (!frame.checkVisibility({ visibilityProperty: true })) return;
+    observer.disconnect();
+    requestAnimationFrame(() => setTimeout(() => Object.assign(window, { shownAt: Date.now() })));
+  });
+  observer.observe(frame.parentElement, { attributes: true });
+}
+
+function spread(times) {
+  const values = times.map(Math.round);
+  return `${median(values)} ms (${Math.min(...values)} to ${Math.max(...values)})`;
+}
+
+async function clickView(bench, view) {
+  await machineAtRest();
+  await bench.page.evaluate(NOTE_CLICK);
+  await bench.page.locator(`.activitybar [aria-label^="${view}"]`).first().click();
+  // Looking any sooner would take processor time from the opening.
+  await sleep(3000);
+  return bench.page.evaluate('window.clickedAt');
+}
+
+async function firstOpening(bench, view) {
+  await bench.command('View: Show Explorer');
+  await sleep(1000);
+  await bench.reload();
+  const clickedAt = await clickView(bench, view);
+  const { origin, paint } = await bench.chat.locator('body').evaluate(firstPaint);
+  return { fromStart: paint, fromClick: origin + paint - clickedAt };
+}
+
+/** The views take turns, so that they meet the same load. */
+export async function firstOpenings(bench, label, views) {
+  const seen = views.map(() => []);
+  for (let round = 0; round < OPENINGS; round++) {
+    for (const [index, view] of views.entries()) seen[index].push(await firstOpening(bench, view));
+  }
+  for (const [index, view] of views.entries()) {
+    const [fromStart, fromClick] = ['fromStart', 'fromClick'].map((key) => spread(seen[index].map((one) => one[key])));
+    console.log(`First opening, ${label}, ${view}: ${fromStart} from the page's start, ${fromClick} from the click`);
+  }
+}
+
+export async function laterOpenings(bench) {
+  const times = [];
+  for (let round = 0; round < OPENINGS; round++) {
+    await bench.command('View: Show Explorer');
+    await bench.page.locator('iframe.webview').evaluate(noteShown);
+    const clickedAt = await clickView(bench, 'Tickmark');
+    times.push((await bench.page.evaluate('window.shownAt')) - clickedAt);
+  }
+  console.log(`Later opening, ${MESSAGES} messages: ${spread(times)} from the click`);
+}
+
+/** Each opening reads the log again, since a conversation is closed when another takes its place. */
+export async function openingsFromHistory(bench, label) {
+  const chat = chatOf(bench);
+  const times = [];
+  for (let round = 0; round < OPENINGS; round++) {
+    await chat.startNew();
+    await chat.box.evaluate(notePaint);
+    await bench.command('Tickmark: Show history');
+    await sleep(2000);
+    await bench.page.evaluate(NOTE_CLICK);
+    await chat.pick(QUESTION);
+    await sleep(2000);
+    times.push((await chat.box.evaluate(() => window.paintedAt)) - (await bench.page.evaluate('window.clickedAt')));
+  }
+  console.log(`Opening from the history, ${label}: ${spread(times)} from the click`);
+}
