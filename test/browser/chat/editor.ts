@@ -133,18 +133,27 @@ export function editor(world) {
     const [asks, ends] = [gate(), gate()];
     const toast = (text) => bench.page.locator('.notification-toast', { hasText: text });
     const badge = bench.page.locator('.activitybar .badge[aria-label^="Tickmark"]');
+    async function hideChat() {
+      await bench.command('View: Show Explorer');
+      await bench.page.getByRole('treeitem', { name: 'package.json' }).waitFor();
+      // The extension hears of that later. Messages keep their order, so it knows once it has answered a command.
+      await bench.command('Tickmark: Show history');
+      await bench.page.locator('.quick-input-list .label-name').getByText('Out of sight', { exact: true }).waitFor();
+      await press('Escape');
+    }
     model.script(
       () => asks.opened.then(() => call('bash', { command: 'touch hidden' })),
       () => ends.opened.then(() => 'Over.'),
     );
-    await chat.send('Work');
-    await bench.command('View: Show Explorer');
+    await chat.send('Out of sight');
+    await until(() => model.requests.length);
+    await hideChat();
     asks.open();
     await badge.getByText('1').waitFor();
     await toast('Tickmark is waiting for you.').getByRole('button', { name: 'Show', exact: true }).click();
     await chat.button('Approve').click();
     await badge.waitFor({ state: 'hidden' });
-    await bench.command('View: Show Explorer');
+    await hideChat();
     ends.open();
     await toast('Tickmark has finished.').getByRole('button', { name: 'Show', exact: true }).click();
     await world.frame.getByText('Over.').waitFor();
