@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { userSettingsFile } from '../../scripts/codeServer';
 import { projectRoot } from '../../scripts/programs';
+import { parseJson } from '../../src/json';
 import { chatOf } from '../support/chat';
 import { until } from '../support/scratch';
 import { openWorkbench } from '../support/workbench';
@@ -18,7 +19,8 @@ describe('connecting a model', () => {
   let hosted;
   let wrong;
   let validKey = 'sk-first-0123456789';
-  const settings = () => JSON.parse(readFileSync(userSettingsFile(bench.profile), 'utf8'));
+  // The editor empties the file before it writes it again.
+  const settings = () => until(() => parseJson(readFileSync(userSettingsFile(bench.profile), 'utf8')));
   const dialogSays = (text) => bench.page.locator('.quick-input-widget').getByText(text).first().waitFor();
   const uses = (name) => bench.chat.getByTitle('Pick a model').getByText(name, { exact: true }).waitFor();
   async function answers(text) {
@@ -77,7 +79,7 @@ describe('connecting a model', () => {
     await bench.answer(/API key/, 'sk-wrong-0123456789');
     await dialogSays(/did not accept the API key.*\[key hidden\]/);
     await bench.screenshot('connect-wrong-key');
-    assert.equal(settings()['tickmark.baseUrl'], local.url);
+    assert.equal((await settings())['tickmark.baseUrl'], local.url);
     await bench.answer(/API key/, ` ${validKey} `);
     await dialogSays('200k context');
     await chat.pick('Type a name…');
@@ -86,8 +88,8 @@ describe('connecting a model', () => {
     await bench.screenshot('connect-unlisted-model');
     await bench.page.keyboard.press('Enter');
     await uses('larg');
-    assert.equal(settings()['tickmark.baseUrl'], hosted.url);
-    assert.doesNotMatch(JSON.stringify(settings()), /sk-/);
+    assert.equal((await settings())['tickmark.baseUrl'], hosted.url);
+    assert.doesNotMatch(JSON.stringify(await settings()), /sk-/);
   });
 
   it('offers the picker in the chat for a wrong model, and goes on after it', async () => {
@@ -118,7 +120,7 @@ describe('connecting a model', () => {
     await bench.page.locator('.quick-input-list').getByText('Model for planning').click();
     await bench.page.getByPlaceholder('Model for planning').waitFor();
     await chat.pick('small');
-    await until(() => settings()['tickmark.planProfile'] === 'small');
+    await until(async () => (await settings())['tickmark.planProfile'] === 'small');
     await bench.command('Tickmark: Pick a model');
     await dialogSays('200k context');
     await chat.pick('qwen');
@@ -126,7 +128,7 @@ describe('connecting a model', () => {
     await answers('Hello from here.');
     assert.equal(local.requests.at(-1).headers.authorization, `Bearer ${ENVIRONMENT_KEY}`);
     assert.deepEqual(
-      settings()['tickmark.profiles'].map(({ name }) => name),
+      (await settings())['tickmark.profiles'].map(({ name }) => name),
       ['qwen', 'small', 'large'],
     );
   });
@@ -163,7 +165,7 @@ describe('connecting a model', () => {
       'tickmark.baseUrl': 'ftp://[Click](command:workbench.action.quit)',
       'tickmark.planProfile': '',
     };
-    writeFileSync(userSettingsFile(bench.profile), JSON.stringify({ ...settings(), ...connection }));
+    writeFileSync(userSettingsFile(bench.profile), JSON.stringify({ ...(await settings()), ...connection }));
     await bench.reload();
     await bench.command('Tickmark: Set the API key');
     const notice = bench.page.locator('.notification-list-item-message', { hasText: 'is not an http' });
