@@ -24,8 +24,9 @@ const emptyLists = (): Record<List, string[]> => ({
   flaky: [],
 });
 
-export function unknownResult(reason: string): ProofResult {
-  return { proof: { verdict: 'unknown', reason, ...emptyLists() }, unchanged: 0, notes: [], tests: [] };
+export function unknownResult(reason: string, { isInconclusive = false } = {}): ProofResult {
+  const proof = { verdict: 'unknown', reason, ...emptyLists() } as const;
+  return { proof, unchanged: 0, notes: [], tests: [], ...(isInconclusive && { isInconclusive }) };
 }
 
 function notesOn(findings: readonly Finding[], { runs, sides }: Pairings): string[] {

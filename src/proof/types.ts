@@ -103,13 +103,15 @@ export const proofResultSchema = z.object({
   unchanged: z.number(),
   notes: z.array(z.string()),
   tests: z.array(testDetailsSchema),
+  /** The verdict is `unknown` for a cause that the old tree does not share, so the change may be at fault. */
+  isInconclusive: z.literal(true).optional(),
 });
 export type ProofResult = z.infer<typeof proofResultSchema>;
 
 /** `accepted` holds the labels of weakened tests that the user has agreed to. */
 export function verdictOf(proof: Omit<Proof, 'verdict'>, accepted: readonly string[] = []): Proof['verdict'] {
-  if (proof.reason !== undefined) return 'unknown';
   if (proof.broken.length > 0) return 'broken';
+  if (proof.reason !== undefined) return 'unknown';
   if (proof.weakened.some((label) => !accepted.includes(label))) return 'weakened';
   return proof.fixed.length > 0 ? 'proven' : 'intact';
 }
