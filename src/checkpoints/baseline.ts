@@ -1,11 +1,10 @@
-import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { copyFile, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
-import { basename, dirname, join, relative } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { t } from '@vscode/l10n';
 import { messageOf } from '../util/errors';
-import { checkedGit, gitVersion } from '../util/git';
+import { findGit, GitError, git } from '../util/git';
 import { isWithin, realPath, slashed } from '../util/paths';
 import { isAlive } from '../util/processes';
 import { isTooOld } from '../util/programs';
@@ -57,7 +56,6 @@ export class Baseline {
   readonly objects: Objects;
   /** Size on disk, estimated from above. */
   bytes = 0;
-  private program = '';
   private packs = false;
   /** Present where the file system ignores letter case. */
   private renames: CaseRenames | undefined;
@@ -69,7 +67,6 @@ export class Baseline {
   constructor(
     private readonly root: string,
     private readonly home: string,
-    private readonly findGit: () => string | undefined,
     private readonly grew: (bytes: number) => void,
   ) {
     this.folder = join(home, `${createHash('sha1').update(root).digest('hex').slice(0, 16)}-${process.pid}`);
@@ -84,11 +81,11 @@ export class Baseline {
       if (name.startsWith(prefix) && isAbandoned(name))
         await rename(join(this.home, name), this.folder).catch(() => {});
     }
-    this.program = await checkedGit(this.findGit()).catch((error: unknown) => {
+    const { version } = await findGit(this.root).catch((error: unknown) => {
       throw new PermanentError(messageOf(error));
     });
     // Older versions would write one pack for each file.
-    this.packs = !isTooOld(await gitVersion(this.program), '2.37');
+    this.packs = !isTooOld(version, '2.37');
     await mkdir(join(this.folder, 'info'), { recursive: true });
     const locks = (await readdir(this.folder)).filter((name) => name.endsWith('.lock'));
     await Promise.all(locks.map((name) => rm(join(this.folder, name))));
@@ -209,19 +206,14 @@ export class Baseline {
 
   /** Nothing of the user's git reaches this one: no variables, and no system, global or repository settings. */
   private git(args: string[], input = '', index = join(this.folder, 'index')): Promise<Buffer> {
-    const { PATH, SystemRoot } = process.env;
-    const places = { GIT_DIR: this.folder, GIT_WORK_TREE: this.root, GIT_INDEX_FILE: index, HOME: this.folder };
-    const env = { PATH, SystemRoot, ...places, GIT_CONFIG_NOSYSTEM: '1', GIT_DEFAULT_HASH: 'sha1' };
+    const places = { GIT_DIR: this.folder, GIT_WORK_TREE: this.root, HOME: this.folder };
+    const env = { ...places, GIT_CONFIG_NOSYSTEM: '1', GIT_DEFAULT_HASH: 'sha1' };
     const settings = [...SETTINGS, `core.excludesFile=${join(this.root, '.git', 'info', 'exclude')}`];
-    const all = ['-C', this.root, ...settings.flatMap((setting) => ['-c', setting]), ...args];
-    const options = { cwd: dirname(this.home), env, timeout: GIT_TIMEOUT_MS, maxBuffer: 2 ** 30, windowsHide: true };
-    return new Promise((resolve, reject) => {
-      const child = execFile(this.program, all, { ...options, encoding: 'buffer' }, (error, stdout, stderr) => {
-        if (!error) resolve(stdout);
-        else if (error.killed) reject(new PermanentError(t('it takes too long to read')));
-        else reject(new Error(String(stderr).trim().split('\n').at(-1) || error.message));
-      });
-      child.stdin?.on('error', () => {}).end(input);
-    });
+    const all = [...settings.flatMap((setting) => ['-c', setting]), ...args];
+    return git(this.root, all, { input, index, env, isolated: true, timeoutMs: GIT_TIMEOUT_MS }).catch(
+      (error: unknown) => {
+        throw error instanceof GitError && error.timedOut ? new PermanentError(t('it takes too long to read')) : error;
+      },
+    );
   }
 }

@@ -1,4 +1,3 @@
-import { findProgram } from '../util/programs';
 import type { Documents } from '../workspace/documents';
 import { trustedRoots, type Workspace } from '../workspace/workspace';
 import { Baseline } from './baseline';
@@ -10,7 +9,6 @@ export interface StoreOptions {
   storage: string;
   documents: Documents;
   maxBytes(): number;
-  git?(): string | undefined;
   limits?: Partial<Limits>;
 }
 
@@ -28,18 +26,13 @@ export class CheckpointStore {
   }
 
   foldersOf(workspace: Workspace): Snapshots[] {
-    const { maxBytes, git, storage } = this.options;
+    const { maxBytes, storage } = this.options;
     // The baselines share half of the cap.
     const room = (): number => maxBytes() / 2 / Math.max(1, workspace.roots.length);
     return trustedRoots(workspace).map((root) => {
       let folder = this.snapshots.get(root);
       if (!folder) {
-        const baseline = new Baseline(
-          root,
-          this.storage.baselines,
-          () => git?.() ?? findProgram('git', workspace.roots),
-          this.storage.grew,
-        );
+        const baseline = new Baseline(root, this.storage.baselines, this.storage.grew);
         folder = new Snapshots(root, baseline, storage, this.limits, room);
         this.snapshots.set(root, folder);
       }

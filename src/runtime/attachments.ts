@@ -4,7 +4,7 @@ import { t } from '@vscode/l10n';
 import type { Copies } from '../conversation/copies';
 import type { UserInput } from '../conversation/events';
 import type { Reference } from '../transcript/protocol';
-import { isRecord } from '../util/json';
+import { messageOf } from '../util/errors';
 import { oneLine } from '../util/text';
 import type { Files } from '../workspace/files';
 import { describeProblem } from '../workspace/problems';
@@ -43,19 +43,15 @@ function problems({ runtime, workspace }: Session): string {
   return lines?.join('\n') || 'The editor shows no errors or warnings.';
 }
 
-async function diff({ runtime, workspace }: Session): Promise<string> {
+async function diff({ workspace }: Session): Promise<string> {
   if (!workspace.trusted) throw new Error(t('@diff runs git, which needs a trusted workspace.'));
   const { roots } = workspace;
-  const env = runtime.secrets.withoutKeys(process.env);
   const results = await Promise.allSettled(
-    roots.map(
-      async (root) => (roots.length > 1 ? `In ${basename(root)}:\n` : '') + (await uncommittedChanges(root, env)),
-    ),
+    roots.map(async (root) => (roots.length > 1 ? `In ${basename(root)}:\n` : '') + (await uncommittedChanges(root))),
   );
   const diffs = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
   if (diffs.length > 0) return diffs.join('\n') || 'There are no uncommitted changes.';
-  const failure: unknown = results[0]?.status === 'rejected' ? results[0].reason : undefined;
-  const cause = isRecord(failure) ? String(failure.stderr || failure.message) : t('no folder is open');
+  const cause = results[0]?.status === 'rejected' ? messageOf(results[0].reason) : t('no folder is open');
   throw new Error(t('@diff found no git changes to attach: {0}', oneLine(cause, 200)));
 }
 

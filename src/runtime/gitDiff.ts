@@ -1,21 +1,14 @@
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import { SECRET_GLOBS } from '../policy/secretFiles';
-import { checkedGit } from '../util/git';
-import { findProgram } from '../util/programs';
+import { git } from '../util/git';
 
 /** Staged and unstaged changes under `root`, and the names of new files. Likely secrets are left out. */
-export async function uncommittedChanges(root: string, env: NodeJS.ProcessEnv): Promise<string> {
+export async function uncommittedChanges(root: string): Promise<string> {
   const paths = ['--', '.', ...SECRET_GLOBS.map((glob) => `:(exclude,glob,icase)${glob}`)];
-  const program = await checkedGit(findProgram('git', [root], env));
-  const git = async (...args: string[]): Promise<string> => {
-    const options = { cwd: root, env, maxBuffer: 64 * 1024 * 1024, timeout: 20_000, windowsHide: true };
-    const quiet = ['--no-optional-locks', '-c', 'core.quotePath=false'];
-    return (await promisify(execFile)(program, [...quiet, ...args, ...paths], options)).stdout;
-  };
+  const ask = async (...args: string[]): Promise<string> =>
+    String(await git(root, ['-c', 'core.quotePath=false', ...args, ...paths], { timeoutMs: 20_000 }));
   const diff = ['diff', '--no-color', '--no-ext-diff', '--no-textconv', '--relative'];
-  const untracked = await git('ls-files', '--others', '--exclude-standard');
+  const untracked = await ask('ls-files', '--others', '--exclude-standard');
   // Before the first commit there is no HEAD.
-  const changes = await git(...diff, 'HEAD').catch(async () => (await git(...diff, '--cached')) + (await git(...diff)));
+  const changes = await ask(...diff, 'HEAD').catch(async () => (await ask(...diff, '--cached')) + (await ask(...diff)));
   return changes + (untracked && `Untracked files:\n${untracked}`);
 }

@@ -14,6 +14,7 @@ import { McpHub } from '../tools/mcp/hub';
 import { Memory } from '../tools/project/memory';
 import { placesIn } from '../tools/userFiles';
 import type { Disposable } from '../util/async';
+import { configureGit } from '../util/git';
 import type { SecretStore, StateStore } from '../util/stores';
 import type { Diagnostics } from '../workspace/diagnostics';
 import { type Documents, diskDocuments } from '../workspace/documents';
@@ -111,8 +112,9 @@ export class Runtime {
       places: () => placesIn(workspace),
       userServers: () => settings.get('mcpServers'),
     });
+    configureGit({ program: git, roots: () => workspace.roots, environment: () => secrets.withoutKeys(process.env) });
     const maxBytes = (): number => settings.get('checkpoints.maxMegabytes') * MEGABYTE;
-    this.checkpoints = new CheckpointStore({ storage, documents, git, maxBytes });
+    this.checkpoints = new CheckpointStore({ storage, documents, maxBytes });
     this.userChanges = documents.onUserChange((path) => this.checkpoints.changedByUser(path));
     this.launchShell = launcher({ secrets, warn, inTerminal: config.inTerminal, findShell: this.findShell });
     this.sessions = new Sessions(this);

@@ -1,53 +1,109 @@
-import { execFile } from 'node:child_process';
+// The one place that starts git.
+import { type ExecFileException, execFile } from 'node:child_process';
 import { realpath } from 'node:fs/promises';
-import { promisify } from 'node:util';
+import { dirname } from 'node:path';
 import { t } from '@vscode/l10n';
 import { messageOf } from './errors';
 import { findProgram, isTooOld } from './programs';
 
 /** The first with `status --no-renames`. */
 const OLDEST_GIT = '2.18';
-const versions = new Map<string, string>();
+const LAST_LINES = 4;
 
 /** Git is missing or too old. */
 export class NoGit extends Error {}
 
-/** What `git version` prints. Throws unless Tickmark can work with this git. */
-export async function gitVersion(program: string): Promise<string> {
+/** Git has failed. The message is the end of what it printed, which is fit to show. */
+export class GitError extends Error {
+  /** Absent if git did not start, or was ended. */
+  readonly exitCode: number | undefined;
+  readonly timedOut: boolean;
+
+  constructor(
+    failure: ExecFileException,
+    readonly stderr: string,
+  ) {
+    const lines = stderr.split(/[\r\n]+/).filter((line) => line.trim() && !/^(hint|warning):/.test(line));
+    const silent = failure.killed
+      ? t('git took too long')
+      : t('git ended with {0}', failure.signal ?? `${failure.code}`);
+    super(lines.slice(-LAST_LINES).join('\n') || (failure.syscall ? failure.message : silent));
+    this.exitCode = typeof failure.code === 'number' ? failure.code : undefined;
+    this.timedOut = failure.killed === true;
+  }
+}
+
+export interface GitSetup {
+  /** The program for work in this folder. Undefined leaves it to the PATH. */
+  program?(folder: string): string | undefined;
+  /** The project's folders, whose own programs are never run. */
+  roots?(): readonly string[];
+  environment?(): NodeJS.ProcessEnv;
+}
+
+export interface GitOptions {
+  input?: Buffer | string;
+  /** An index file in the place of the repository's own. */
+  index?: string;
+  /** Added to the usual variables. */
+  env?: NodeJS.ProcessEnv;
+  /** Git gets `env` and the PATH, and none of the user's variables. */
+  isolated?: boolean;
+  timeoutMs?: number;
+}
+
+let setup: GitSetup = {};
+const versions = new Map<string, string>();
+
+/** Holds for the whole process, as the editor's `git.path` does. */
+export function configureGit(given: GitSetup): void {
+  setup = given;
+}
+
+function variablesFor({ env, index, isolated }: GitOptions): NodeJS.ProcessEnv {
+  // Inside a git hook these name the user's repository, whatever folder git runs in.
+  const {
+    GIT_DIR: _dir,
+    GIT_WORK_TREE: _tree,
+    GIT_INDEX_FILE: _index,
+    ...usual
+  } = setup.environment?.() ?? process.env;
+  const { PATH, SystemRoot } = process.env;
+  const base = isolated ? { PATH, SystemRoot } : { ...usual, GIT_OPTIONAL_LOCKS: '0' };
+  return { ...base, ...env, ...(index && { GIT_INDEX_FILE: index }) };
+}
+
+function execute(program: string, args: string[], options: GitOptions): Promise<Buffer> {
+  // Node would report a missing folder as a missing program, so git is told the folder with `-C` and starts elsewhere.
+  const start = { cwd: dirname(process.execPath), env: variablesFor(options), windowsHide: true };
+  const limits = { maxBuffer: 2 ** 30, timeout: options.timeoutMs };
+  return new Promise((resolve, reject) => {
+    const child = execFile(program, args, { ...start, ...limits, encoding: 'buffer' }, (failure, stdout, stderr) =>
+      failure ? reject(new GitError(failure, String(stderr))) : resolve(stdout),
+    );
+    child.stdin?.on('error', () => {}).end(options.input);
+  });
+}
+
+/** The git for this folder, and what `git version` prints. Throws `NoGit` unless Tickmark can work with it. */
+export async function findGit(folder: string): Promise<{ program: string; version: string }> {
+  const program = setup.program?.(folder) ?? findProgram('git', [folder, ...(setup.roots?.() ?? [])]);
+  if (!program) throw new NoGit(t('git was not found on PATH'));
   // On macOS, git is a stand-in that fails until Apple's command line tools are installed.
-  const ask = (): Promise<{ stdout: string }> =>
-    promisify(execFile)(program, ['version'], { windowsHide: true }).catch((error: unknown) => {
-      throw new NoGit(t('git does not run: {0}', messageOf(error).trim()));
-    });
-  const version = versions.get(program) ?? (await ask()).stdout.trim();
+  const version =
+    versions.get(program) ??
+    (await execute(program, ['version'], {}).then(lineOf, (error: unknown) => {
+      throw new NoGit(t('git does not run: {0}', messageOf(error)));
+    }));
   if (isTooOld(version, OLDEST_GIT))
     throw new NoGit(t('{0} is too old, and Tickmark needs {1} or later', version, OLDEST_GIT));
   versions.set(program, version);
-  return version;
+  return { program, version };
 }
 
-export async function checkedGit(program: string | undefined): Promise<string> {
-  if (!program) throw new NoGit(t('git was not found on PATH'));
-  await gitVersion(program);
-  return program;
-}
-
-/** Runs the user's own git, with their settings. */
-export async function git(
-  cwd: string,
-  args: string[],
-  extra: { input?: Buffer; index?: string } = {},
-): Promise<Buffer> {
-  // Inside a git hook these name the user's repository, whatever folder git runs in.
-  const { GIT_DIR: _dir, GIT_WORK_TREE: _tree, GIT_INDEX_FILE: _index, ...usual } = process.env;
-  const env = { ...usual, GIT_OPTIONAL_LOCKS: '0', ...(extra.index && { GIT_INDEX_FILE: extra.index }) };
-  const options = { cwd, env, maxBuffer: 2 ** 30, windowsHide: true };
-  const running = promisify(execFile)(await checkedGit(findProgram('git', [cwd])), args, {
-    ...options,
-    encoding: 'buffer',
-  });
-  running.child.stdin?.on('error', () => {}).end(extra.input);
-  return (await running).stdout;
+/** Runs the user's own git, with their settings unless `isolated`. Rejects with `NoGit` or `GitError`. */
+export async function git(cwd: string, args: string[], extra: GitOptions = {}): Promise<Buffer> {
+  return execute((await findGit(cwd)).program, ['-C', cwd, ...args], extra);
 }
 
 export const lineOf = (output: Buffer): string => output.toString().replace(/\r?\n$/, '');
@@ -56,7 +112,8 @@ export const fieldsOf = (output: Buffer): string[] => output.toString().split('\
 /** The top folder of the repository that holds `cwd`. */
 export async function topOf(cwd: string): Promise<string> {
   const top = await git(cwd, ['rev-parse', '--show-toplevel']).catch((error: unknown) => {
-    if (error instanceof NoGit || /dubious ownership/.test(messageOf(error))) throw error;
+    // Git names the setting in any language, when it distrusts another user's repository.
+    if (error instanceof NoGit || messageOf(error).includes('safe.directory')) throw error;
     throw new Error(t('{0} is not in a git repository.', cwd));
   });
   return realpath(lineOf(top));

@@ -189,10 +189,10 @@ describe('@diff', () => {
       execFileSync('git', ['-c', 'user.name=T', '-c', 'user.email=t@example.com', ...args], { cwd: root });
     git('init', '-q');
     git('add', '.');
-    assert.match(await uncommittedChanges(root, process.env), /\+one/);
+    assert.match(await uncommittedChanges(root), /\+one/);
     git('commit', '-qm', 'First');
     writeFiles(root, { 'a.txt': 'two\n', 'sub/.env': 'KEY=new\n', '新.txt': '' });
-    const text = await uncommittedChanges(root, process.env);
+    const text = await uncommittedChanges(root);
     assert.match(text, /-one\n\+two\nUntracked files:\n新\.txt/);
     assert.doesNotMatch(text, /KEY/);
   });

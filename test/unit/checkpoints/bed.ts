@@ -8,6 +8,7 @@ import { Conversation } from '../../../src/conversation/conversation';
 import { filesOf } from '../../../src/conversation/ledger';
 import { undoPart } from '../../../src/conversation/undo';
 import { Secrets } from '../../../src/policy/secrets';
+import { configureGit } from '../../../src/util/git';
 import { diskDocuments } from '../../../src/workspace/documents';
 import { scratchFolder } from '../../support/scratch';
 
@@ -56,7 +57,11 @@ export function conversationIn(b, id = 'one') {
 }
 
 /** A workspace with checkpoints. `unsaved` stands for the editor's dirty documents. */
-export function bed(files = {}, { root = scratchFolder(files), storage = scratchFolder(), roots, ...options } = {}) {
+export function bed(
+  files = {},
+  { root = scratchFolder(files), storage = scratchFolder(), roots, git, ...options } = {},
+) {
+  configureGit({ program: (folder) => (folder === root ? git?.() : undefined) });
   const unsaved = new Map();
   const documents = {
     read: async (path) => unsaved.get(path) ?? diskDocuments.read(path),

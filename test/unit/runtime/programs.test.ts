@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
-import { chmodSync, symlinkSync } from 'node:fs';
+import { chmodSync, readFileSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { uncommittedChanges } from '../../../src/runtime/gitDiff';
-import { checkedGit } from '../../../src/util/git';
+import { configureGit, git } from '../../../src/util/git';
+import { findProgram } from '../../../src/util/programs';
 import { ripgrep } from '../../../src/workspace/ripgrep';
 import { bash, edit } from '../../support/plans';
 import { commitAll } from '../../support/repository';
@@ -19,7 +20,10 @@ function program(folder, name, script) {
 
 describe('the programs that Tickmark runs', () => {
   const { PATH } = process.env;
-  afterEach(() => Object.assign(process.env, { PATH }));
+  afterEach(() => {
+    Object.assign(process.env, { PATH });
+    configureGit({});
+  });
 
   it("are never the project's own, though its folder leads the PATH", async () => {
     const b = await bed({ files: { 'a.txt': 'one\n' }, settings: { approval: 'ask', 'commands.allow': ['mkdir'] } });
@@ -30,7 +34,7 @@ describe('the programs that Tickmark runs', () => {
     const { asks, conversationId } = await b.run([bash('mkdir b'), bash('git status')], { decide: () => 'reject' });
     assert.deepEqual(asks, [{ kind: 'command', summary: 'git status' }]);
     assert.deepEqual((await b.api.undo(conversationId)).conflicts, []);
-    assert.match(await uncommittedChanges(b.root, process.env), /\brg\b/);
+    assert.match(await uncommittedChanges(b.root), /\brg\b/);
     const withoutItsOwn = { documents: { ripgrep: async () => undefined }, workspace: b.workspace };
     await ripgrep(withoutItsOwn, { cwd: b.root, args: ['--files'], separator: '\n', onRecord() {} }).catch(() => {});
     assert.deepEqual([b.has('b'), b.has('ran')], [true, false]);
@@ -59,10 +63,33 @@ describe('the programs that Tickmark runs', () => {
     });
   }
 
-  it('name a git that is too old', () =>
-    assert.rejects(checkedGit(program(scratchFolder(), 'git', 'echo git version 2.9.5')), {
+  it('name a git that is too old', async () => {
+    const old = program(scratchFolder(), 'git', 'echo git version 2.9.5');
+    configureGit({ program: () => old });
+    await assert.rejects(git('/', ['status']), {
       message: 'git version 2.9.5 is too old, and Tickmark needs 2.18 or later',
-    }));
+    });
+  });
+
+  it('take in the git that the editor names, for checkpoints, worktrees and @diff alike', async () => {
+    const real = findProgram('git', []);
+    const chosen = program(scratchFolder(), 'git', `echo "$*" >> "$0.log"; exec ${real} "$@"`);
+    const b = await bed({ files: { 'a.txt': 'one\n' } });
+    configureGit({ program: () => chosen });
+    commitAll(b.root);
+    await b.run([bash('touch b')], { worktree: true });
+    await uncommittedChanges(b.root);
+    for (const used of [/write-tree/, /worktree add/, /diff --no-color/])
+      assert.match(readFileSync(`${chosen}.log`, 'utf8'), used);
+  });
+
+  it("fail with git's own last words", async () => {
+    const root = scratchFolder({ a: '' });
+    commitAll(root);
+    await assert.rejects(git(root, ['cat-file', '-t', 'nope']), { message: 'fatal: Not a valid object name nope' });
+    await assert.rejects(git(root, ['rev-parse', '-q', '--verify', 'nope']), { message: 'git ended with 1' });
+    await assert.rejects(git(join(root, 'gone'), ['status']), /cannot change to .*gone/);
+  });
 });
 
 describe('a file with two spellings', () => {
