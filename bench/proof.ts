@@ -5,8 +5,8 @@ import { extname, join } from 'node:path';
 import { findSuite } from '../src/proof/findSuite';
 import { gitTrees } from '../src/proof/gitTrees';
 import { prove } from '../src/proof/prove';
+import { execWith } from '../test/integration/proof/exec';
 import { scratchFolder } from '../test/support/scratch';
-import { execWith } from '../test/unit/proof/exec';
 import { median } from './median';
 import { isTest, openProject } from './proofProjects';
 

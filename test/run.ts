@@ -1,4 +1,4 @@
-// Usage: npm test [-- unit|host|browser|real [part of a file name]]. GREP narrows by test title.
+// Usage: npm test [-- unit|integration|host|browser|real [part of a file name]]. GREP narrows by test title.
 import { execSync, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { openSync, readdirSync, readFileSync } from 'node:fs';
@@ -29,7 +29,7 @@ function runHosted(files) {
   return runInHost(source, { viewport: { width: 640, height: 400 } });
 }
 
-const suites = { unit: runHere, host: runHosted, browser: runPackaged, real: runPackaged };
+const suites = { unit: runHere, integration: runHere, host: runHosted, browser: runPackaged, real: runPackaged };
 
 async function runSuite(suite, run = suites[suite]) {
   if (!run) throw new Error(`There is no suite "${suite}". Choose from: ${Object.keys(suites)}.`);
@@ -68,9 +68,10 @@ function report({ suite, result, printed }) {
 async function runAll() {
   // First, since any other build replaces the dist/ that is being packed.
   packageExtension();
-  const [unit, browser] = [runApart('unit'), runSuite('browser', runHere)];
-  const host = Promise.race([unit, browser]).then(() => runApart('host'));
-  const [result, ...others] = await Promise.all([browser, unit, host]);
+  const unit = await runApart('unit');
+  const [integration, browser] = [runApart('integration'), runSuite('browser', runHere)];
+  const host = Promise.race([integration, browser]).then(() => runApart('host'));
+  const [result, ...others] = await Promise.all([browser, unit, integration, host]);
   return [result, ...others.map(report)];
 }
 

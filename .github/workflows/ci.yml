@@ -20,7 +20,7 @@ jobs:
             command: .ci/run
           # The browser suite needs code-server, which does not run on Windows.
           - os: windows-latest
-            command: npm ci && npm test -- unit && npm test -- host
+            command: npm ci && npm test -- unit && npm test -- integration && npm test -- host
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     defaults:

@@ -14,7 +14,7 @@ const baselinesOf = ({ store: { storage } }) =>
 
 /** Another extension host on the same workspace and storage, with one checkpoint under way. */
 function otherWindow({ root, storage }, git = 'git') {
-  const script = `const { bed } = require('./test/unit/checkpoints/bed');
+  const script = `const { bed } = require('./test/integration/checkpoints/bed');
     const b = bed({}, { ...${JSON.stringify({ root, storage })}, git: () => ${JSON.stringify(git)} });
     b.begin(b.checkpointsOf('other')).then((finish) => {
       process.send('begun');

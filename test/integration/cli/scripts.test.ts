@@ -11,8 +11,8 @@ import { assertValidRequest, offers } from '../../support/requests';
 import { until } from '../../support/scratch';
 import { call, lastResults, textOf } from '../../support/scriptedModel';
 import { pidsIn, STUBBORN_TREE } from '../../support/shellCases';
+import { says, serve } from '../../unit/model/server';
 import { treeOf } from '../checkpoints/bed';
-import { says, serve } from '../model/server';
 import { commandLine } from './support';
 
 const AUTO = ['--approval', 'auto'];

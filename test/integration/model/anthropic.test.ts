@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { providerFor } from '../../../src/model/providers';
 import { call } from '../../support/scriptedModel';
+import { callsOf, connect, KEY, refusal, serve, shown, turnOf, user } from '../../unit/model/server';
 import { bed } from '../agent/bed';
-import { callsOf, connect, KEY, refusal, serve, shown, turnOf, user } from './server';
 
 const event = (type, fields) => `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
 const block = (index, content_block, ...deltas) => [

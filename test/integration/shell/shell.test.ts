@@ -146,7 +146,7 @@ describe('the shell', () => {
   });
 
   it('ends the whole tree when its host is killed', async () => {
-    const script = join(process.cwd(), 'test/unit/shell/doomedHost.ts');
+    const script = join(process.cwd(), 'test/integration/shell/doomedHost.ts');
     const env = { ...process.env, TMPDIR: scratchFolder() };
     const host = spawn(process.execPath, ['--import', 'tsx', script, shell.root], { stdio: 'ignore', env });
     const pids = await pidsIn(shell.root).finally(() => host.kill('SIGKILL'));
