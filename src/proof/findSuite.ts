@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import * as z from 'zod';
+import { filesIn, listTree } from '../copies/listing';
 import { parseJson } from '../util/json';
 import { systemOf } from '../util/platform';
-import { filesIn, listTree } from './listing';
 import { changesOf, putBack, treeWith } from './pairings';
+import { textOf } from './reports';
 import type { Tree } from './runners/runner';
 import type { Trees } from './types';
 
@@ -70,8 +71,7 @@ export async function findSuite(trees: Trees): Promise<string | undefined> {
     !/(^|\/)src\/test\//.test(path) &&
     (path.split('/').length > MAX_DEPTH || /(^|\/)(\.[^/]+|node_modules)\//.test(path));
   const files = filesIn(await listTree(folder, isFar).catch(() => listTree(folder, (path) => path.includes('/'))));
+  const view = { files, read: (path: string) => textOf(join(folder, path)) };
   const changes = changesOf({ ...trees, root: folder });
-  return (
-    suiteOf(treeWith(folder, files, putBack(changes)), folder) ?? suiteOf(treeWith(folder, files, new Map()), folder)
-  );
+  return suiteOf(treeWith(view, putBack(changes)), folder) ?? suiteOf(treeWith(view, new Map()), folder);
 }

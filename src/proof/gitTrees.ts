@@ -6,10 +6,10 @@ import pLimit from 'p-limit';
 import { contentOf, lstatOf, SYMLINK } from '../checkpoints/disk';
 import { sameContent } from '../checkpoints/merge';
 import type { Difference } from '../checkpoints/types';
+import { digest } from '../util/digest';
+import { remove } from '../util/files';
 import { fieldsOf, git, lineOf, topOf } from '../util/git';
-import { digest } from './cache';
-import { remove } from './copy';
-import { isInstalled } from './listing';
+import { isInstalled } from '../util/installed';
 import type { Trees } from './types';
 
 const SUBMODULE = '160000';

@@ -1,12 +1,14 @@
-import { join, relative } from 'node:path';
+import { relative } from 'node:path';
 import { t } from '@vscode/l10n';
-import { isWithin, realPath, slashed } from '../util/paths';
-import { digest, loadRun, saveRun, surroundingsOf } from './cache';
+import type { Copy } from '../copies/types';
+import { digest } from '../util/digest';
+import { isInstalled } from '../util/installed';
+import { isWithin, slashed } from '../util/paths';
+import { loadRun, saveRun, surroundingsOf } from './cache';
 import type { Pairing, Runs } from './compare';
-import { filesIn, isInstalled, listTree } from './listing';
 import { withKnownIds } from './moves';
 import { followingRenames, reversed } from './renames';
-import { RUNNERS, textOf } from './reports';
+import { RUNNERS } from './reports';
 import { type Run, ranTests, type Test } from './results';
 import type { Tree } from './runners/runner';
 import { isRunnerConfiguration, type Sides, sidesOf } from './sides';
@@ -38,27 +40,23 @@ export const putBack = (changes: readonly Change[]): Overrides =>
   new Map(changes.map(({ path, before }) => [path, before]));
 
 /** A view of the folder with these overrides. */
-export function treeWith(root: string, files: readonly string[], overrides: Overrides): Tree {
+export function treeWith({ files, read }: Pick<Copy, 'files' | 'read'>, overrides: Overrides): Tree {
   const paths = [...new Set([...files, ...overrides.keys()])];
   return {
     files: paths.filter((path) => !overrides.has(path) || overrides.get(path)).sort(),
-    read: (path) => (overrides.has(path) ? (overrides.get(path)?.bytes.toString() ?? '') : textOf(join(root, path))),
+    read: (path) => (overrides.has(path) ? (overrides.get(path)?.bytes.toString() ?? '') : read(path)),
   };
 }
 
 /** Runs the pairings of old and new code with old and new tests that the change needs. */
-export async function runPairings(options: ProveOptions, work: string): Promise<Pairings> {
+export async function runPairings(options: ProveOptions, copy: Copy): Promise<Pairings> {
   const { trees, suite, cacheFolder, timeoutSeconds, onProgress } = options;
-  const root = realPath(trees.root);
+  const { root } = copy;
   const changes = changesOf(trees);
-  const cachePath = slashed(relative(root, realPath(cacheFolder)));
-  const listing = await listTree(root, (path) => path === cachePath);
-  const [runSuite, surroundings] = await Promise.all([
-    openSuite(options, work, listing, new Set(changes.map(({ path }) => path))),
-    surroundingsOf(root, listing, options.env),
-  ]);
-  const [files, old] = [filesIn(listing), putBack(changes)];
-  const [oldTree, newTree] = [treeWith(root, files, old), treeWith(root, files, new Map())];
+  const runSuite = await openSuite(options, copy);
+  const surroundings = surroundingsOf(copy, options.env);
+  const old = putBack(changes);
+  const [oldTree, newTree] = [treeWith(copy, old), treeWith(copy, new Map())];
   const known = new Map<string, Test>();
   const aligned = (result: Run): Run => {
     const tests = withKnownIds(result.tests, [...known.values()], spelledOutIn(oldTree, newTree));

@@ -1,10 +1,11 @@
 import { mkdir, realpath } from 'node:fs/promises';
 import { t } from '@vscode/l10n';
+import { withCopy } from '../copies/copy';
+import type { Copy } from '../copies/types';
 import { messageOf } from '../util/errors';
-import { withWorkFolder } from './cache';
 import { compare, type Finding, type Pairing } from './compare';
 import { hunksOf, MAX_HUNKS, untestedHunks } from './hunks';
-import { type Pairings, runPairings } from './pairings';
+import { changesOf, type Pairings, runPairings } from './pairings';
 import { markFlaky } from './reruns';
 import { resultOf, unknownResult } from './result';
 import { ranTests } from './results';
@@ -58,8 +59,8 @@ function reasonOf({ runs }: Pairings, findings: Finding[], { timeoutSeconds }: P
   return `${reason}\n${output}`.trim();
 }
 
-async function proveIn(work: string, options: ProveOptions): Promise<ProofResult> {
-  const pairings = await runPairings(options, work);
+async function proveIn(copy: Copy, options: ProveOptions): Promise<ProofResult> {
+  const pairings = await runPairings(options, copy);
   const { runs, sources, sides, run } = pairings;
   let findings = compare(runs, sources);
   await confirm(findings, pairings, options);
@@ -85,7 +86,8 @@ export async function prove(options: ProveOptions): Promise<ProofResult> {
   try {
     await mkdir(options.cacheFolder, { recursive: true });
     const cacheFolder = await realpath(options.cacheFolder);
-    return await withWorkFolder(cacheFolder, options.trees.root, (work) => proveIn(work, { ...options, cacheFolder }));
+    const copying = { ...options, cacheFolder, root: options.trees.root, changes: changesOf(options.trees) };
+    return await withCopy(copying, (copy) => proveIn(copy, { ...options, cacheFolder }));
   } catch (error) {
     options.signal.throwIfAborted();
     return unknownResult(messageOf(error));

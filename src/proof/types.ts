@@ -1,7 +1,9 @@
 import * as z from 'zod';
-import type { Content, Difference } from '../checkpoints/types';
+import type { Difference } from '../checkpoints/types';
+import type { Exec } from '../copies/types';
 import type { Environment } from '../shell/environment';
-import type { Place } from '../shell/sandbox/places';
+
+export type { Change, Exec, Overrides } from '../copies/types';
 
 /** The new tree is the folder `root` as it is on disk. The old tree is that folder with every difference put back. */
 export interface Trees {
@@ -12,15 +14,6 @@ export interface Trees {
   /** Names the tree that has just these differences put back. Undefined keeps its results out of the cache. */
   hash(reverted: readonly Difference[]): Promise<string | undefined>;
 }
-
-/**
- * Runs one bash command with extra variables. The exit code is null after a timeout, and an abort rejects. A sandbox
- * lets it write only where `places` say.
- */
-export type Exec = (
-  command: string,
-  options: { cwd: string; env: Environment; timeoutSeconds: number; signal: AbortSignal; places?: readonly Place[] },
-) => Promise<{ exitCode: number | null; output: string }>;
 
 export interface ProveOptions {
   trees: Trees;
@@ -38,12 +31,6 @@ export interface ProveOptions {
   onProgress?(text: string): void;
   hunks?: boolean;
 }
-
-/** How a tree differs from the new one, by path from the root with forward slashes. Undefined stands for no file. */
-export type Overrides = ReadonlyMap<string, Content | undefined>;
-
-/** A difference whose path is relative to the root, with forward slashes. */
-export type Change = Pick<Difference, 'path' | 'before' | 'after'>;
 
 export const LISTS = ['broken', 'weakened', 'fixed', 'flaky', 'removed', 'idle', 'failing'] as const;
 export type List = (typeof LISTS)[number];

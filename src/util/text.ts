@@ -46,3 +46,6 @@ export function headOf(text: string, maxChars: number): string {
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
+
+/** One word for bash, whatever the text holds. */
+export const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;

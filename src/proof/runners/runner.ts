@@ -38,7 +38,7 @@ export interface Runner {
   needsRetry?(output: string): boolean;
 }
 
-export const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+export { quoted } from '../../util/text';
 
 export const joined = (separator: string, ...parts: (string | undefined)[]): string =>
   parts.filter(Boolean).join(separator);

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { chmodSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { digest } from '../../../src/proof/cache';
 import { findSuite } from '../../../src/proof/findSuite';
 import { prove } from '../../../src/proof/prove';
 import { LISTS, proofResultSchema } from '../../../src/proof/types';
+import { digest } from '../../../src/util/digest';
 import { scratchFolder } from '../../support/scratch';
 import { execWith } from './exec';
 

@@ -1,9 +1,10 @@
 import { constants, existsSync, lstatSync, readlinkSync } from 'node:fs';
-import { copyFile, mkdir, readdir, rm, symlink, utimes, writeFile } from 'node:fs/promises';
+import { copyFile, mkdir, readdir, symlink, utimes, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, posix, relative, sep } from 'node:path';
 import { EXECUTABLE, PLAIN, SYMLINK } from '../checkpoints/disk';
 import type { Content } from '../checkpoints/types';
 import { codeOf } from '../util/errors';
+import { remove } from '../util/files';
 import type { Entry, Listing } from './listing';
 import type { Overrides } from './types';
 
@@ -12,7 +13,7 @@ const PYTHON_CACHE = '__pycache__';
 
 type Wanted = Entry | { kind: 'content'; content: Content };
 
-export interface Copy {
+export interface Target {
   root: string;
   listing: Listing;
   folder: string;
@@ -21,8 +22,6 @@ export interface Copy {
   /** Files that must look newer than anything built from another version of them. */
   isFresh(path: string): boolean;
 }
-
-export const remove = (path: string): Promise<void> => rm(path, { recursive: true, force: true, maxRetries: 3 });
 
 /**
  * Makes a place for the copy inside `parent`. A project that is part of a larger repository gets links to its
@@ -43,7 +42,7 @@ export async function placeForCopy(root: string, parent: string): Promise<string
   return to;
 }
 
-function wantedByFolder({ original, listing }: Copy, overrides: Overrides): Map<string, Map<string, Wanted>> {
+function wantedByFolder({ original, listing }: Target, overrides: Overrides): Map<string, Map<string, Wanted>> {
   const folders = new Map<string, Map<string, Wanted>>();
   const want = (path: string, wanted: Wanted): void => {
     const folder = posix.dirname(path);
@@ -99,7 +98,7 @@ async function removeCompiled(source: string): Promise<void> {
 }
 
 /** Makes the copy equal to the new tree with these overrides. Only what differs is written. */
-export async function syncCopy(copy: Copy, overrides: Overrides): Promise<void> {
+export async function syncCopy(copy: Target, overrides: Overrides): Promise<void> {
   const folders = wantedByFolder(copy, overrides);
   const sync = async (folder: string): Promise<void> => {
     const entries = folders.get(folder) ?? new Map<string, Wanted>();

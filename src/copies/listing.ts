@@ -2,6 +2,7 @@ import { type Dirent, existsSync, lstatSync } from 'node:fs';
 import { readdir, readlink } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { t } from '@vscode/l10n';
+import { isInstalled } from '../util/installed';
 import { isWithin } from '../util/paths';
 
 /** A `link` leads into the copy or out of the project. What is `borrowed`, such as a package, is linked, not copied. */
@@ -25,10 +26,6 @@ const BUILD_FOLDERS = new Map([
   ['target', ['Cargo.toml', 'pom.xml']],
   ['build', ['build.gradle', 'build.gradle.kts']],
 ]);
-
-/** What is installed or generated, and so belongs to neither the code nor the tests. */
-export const isInstalled = (path: string): boolean =>
-  /(^|\/)(node_modules|site-packages|\.venv|__pycache__|\.pytest_cache|\.[tn]ox|\.git)\//.test(path);
 
 export function filesIn(listing: Listing): string[] {
   return [...listing].flatMap(([path, { kind }]) => (kind === 'file' && !isInstalled(path) ? path : []));
