@@ -95,6 +95,14 @@ export class Run {
     };
   }
 
+  /**
+   * Brings the ledger up to date with what a crash, Stop or a process in the background has left out of it. Rejects,
+   * with a reason for the user, when that cannot be stored.
+   */
+  settleChanges(): Promise<void> {
+    return abortable(this.checkpoints.settle(), this.signal);
+  }
+
   /** Does work that may change files, and records what it changed, also when it fails or is stopped. */
   async tracked<T>(
     effects: readonly Effect[],

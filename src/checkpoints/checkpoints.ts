@@ -66,6 +66,9 @@ export class Checkpoints {
     };
   }
 
+  /** Records what has changed outside any call. */
+  async settle(): Promise<void> {}
+
   /**
    * The hash of all covered files as they are now, or undefined when that cannot be known. Each of `instead` counts as
    * the version that it gives, or with none as missing.

@@ -23,6 +23,8 @@ export const changeSetSchema = z.object({
   files: z.array(fileChangeSchema),
   /** What may have changed but cannot be undone, in words for the user. */
   uncovered: z.array(z.string()),
+  /** Covered files may have changed that are not in `files`, so the tree from before cannot be put together again. */
+  isIncomplete: z.boolean().optional(),
   /** How a command moved git's HEAD, by names such as `main (1a2b3c4)`. */
   headMoves: z.array(z.object({ from: z.string(), to: z.string() })).optional(),
 });
