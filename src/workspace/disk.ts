@@ -2,13 +2,16 @@ import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { codeOf } from '../util/errors';
+import { codeOf, messageOf } from '../util/errors';
 import { realPath } from '../util/paths';
 import { systemOf } from '../util/platform';
 import { isAlive } from '../util/processes';
 
-/** The folder takes no new file, or the file cannot be renamed over: it is locked, or is a mount point. */
-const NEEDS_IN_PLACE = new Set(['EACCES', 'EPERM', 'EBUSY', 'EXDEV']);
+/** The folder or the disk takes no new file, or the file cannot be renamed over: it is locked, or is a mount point. */
+const NEEDS_IN_PLACE = new Set(['EACCES', 'EPERM', 'EBUSY', 'EXDEV', 'ENOSPC', 'EDQUOT']);
+
+/** A write has failed, and the old bytes could not be put back either. */
+export class TornWrite extends Error {}
 
 /** Undefined when the path leads nowhere. */
 export function statOf(path: string): fs.Stats | undefined {
@@ -50,16 +53,25 @@ export function assertWritable(path: string, stats: fs.Stats | undefined): void 
   fs.accessSync(path, fs.constants.W_OK);
 }
 
-/**
- * Writes beside the file and renames, so that it holds either the old bytes or the new whenever the process dies.
- * `whenStaged` runs between the two, and calls the write off by throwing.
- */
-export async function writeDisk(path: string, bytes: Uint8Array, whenStaged?: () => Promise<void>): Promise<void> {
+export interface WriteOptions {
+  /** Runs just before the file changes, and calls the write off by throwing. */
+  whenStaged?(): Promise<void>;
+  /** For a file that does not exist yet. */
+  permissions?: number;
+}
+
+/** A name beside this file for something that is about to take its place. */
+export function stagingPath(path: string): string {
+  return join(dirname(path), `.tickmark-${process.pid}-${randomBytes(6).toString('hex')}.tmp`);
+}
+
+/** Writes beside the file and renames, so that it holds either the old bytes or the new whenever the process dies. */
+export async function writeDisk(path: string, bytes: Uint8Array, options: WriteOptions = {}): Promise<void> {
   const real = realPath(path);
   const stats = statOf(real);
   assertWritable(real, stats);
   if (!stats) fs.mkdirSync(dirname(real), { recursive: true });
-  const staged = join(dirname(real), `.tickmark-${process.pid}-${randomBytes(6).toString('hex')}.tmp`);
+  const [staged, original] = [stagingPath(real), stagingPath(real)];
   const succeeds = (work: () => void): boolean => {
     try {
       work();
@@ -69,16 +81,45 @@ export async function writeDisk(path: string, bytes: Uint8Array, whenStaged?: ()
       throw error;
     }
   };
-  let isRenamed = false;
   try {
     // A rename would part a file from its hard links.
-    const isStaged = (stats?.nlink ?? 1) === 1 && succeeds(() => stage(staged, bytes, stats));
-    await whenStaged?.();
-    isRenamed = isStaged && succeeds(() => fs.renameSync(staged, real));
-    if (!isRenamed) writeInPlace(real, bytes);
+    const isStaged = (stats?.nlink ?? 1) === 1 && succeeds(() => stage(staged, bytes, stats, options.permissions));
+    if (!isStaged) fs.rmSync(staged, { force: true });
+    await options.whenStaged?.();
+    const isKept = isStaged && stats && linked(real, original);
+    if (!isStaged || !succeeds(() => fs.renameSync(staged, real))) writeInPlace(real, bytes);
+    else if (isKept) bringBack(original, real, bytes);
   } finally {
-    if (!isRenamed) await rm(staged, { force: true });
+    for (const name of [staged, original]) fs.rmSync(name, { force: true });
   }
+}
+
+/** False where the file system has no hard links. */
+export function linked(path: string, twin: string): boolean {
+  try {
+    fs.linkSync(path, twin);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * Node cannot copy access control lists or extended attributes. So the staged file only stands in while the original,
+ * which has them, is rewritten under another name. The original then takes its place again.
+ */
+function bringBack(original: string, path: string, bytes: Uint8Array): void {
+  try {
+    writeInPlace(original, bytes);
+  } catch (error) {
+    // The stand-in is whole, and stays where the original is torn or is a running program.
+    if (error instanceof TornWrite || codeOf(error) === 'ETXTBSY') return;
+    fs.renameSync(original, path);
+    // Its room on the disk is free now.
+    writeInPlace(path, bytes);
+    return;
+  }
+  fs.renameSync(original, path);
 }
 
 /** Removes what a process that was killed in `writeDisk` left beside this file. */
@@ -90,24 +131,45 @@ export async function removeStaged(path: string): Promise<void> {
   }
 }
 
-function stage(path: string, bytes: Uint8Array, like: fs.Stats | undefined): void {
+function stage(path: string, bytes: Uint8Array, like: fs.Stats | undefined, permissions: number | undefined): void {
+  const mode = like?.mode ?? permissions;
   // By descriptor, since the path could be swapped for a link in the meantime.
-  const descriptor = fs.openSync(path, 'wx', like && 0o600);
+  const descriptor = fs.openSync(path, 'wx', mode === undefined ? undefined : 0o600);
   try {
     fs.writeFileSync(descriptor, bytes);
     if (like && systemOf().isUnix) fs.fchownSync(descriptor, like.uid, like.gid);
-    if (like) fs.fchmodSync(descriptor, like.mode);
+    if (mode !== undefined) fs.fchmodSync(descriptor, mode);
   } finally {
     fs.closeSync(descriptor);
   }
 }
 
-/** In one turn of the event loop, and without emptying the file first. */
+/** In one turn of the event loop. What the file grows by is written first, so a full disk stops it before any loss. */
 function writeInPlace(path: string, bytes: Uint8Array): void {
-  const descriptor = fs.openSync(path, 'r+');
+  const descriptor = fs.openSync(path, fs.constants.O_RDWR | fs.constants.O_NOFOLLOW);
+  const put = (content: Uint8Array, from: number, to: number): void => {
+    for (let at = from; at < to; ) at += fs.writeSync(descriptor, content, at, to - at, at);
+  };
   try {
-    fs.writeFileSync(descriptor, bytes);
-    fs.ftruncateSync(descriptor, bytes.length);
+    const { mode } = fs.fstatSync(descriptor);
+    const old = fs.readFileSync(descriptor);
+    try {
+      put(bytes, old.length, bytes.length);
+      put(bytes, 0, Math.min(old.length, bytes.length));
+      fs.ftruncateSync(descriptor, bytes.length);
+    } catch (error) {
+      try {
+        fs.ftruncateSync(descriptor, old.length);
+        const now = fs.readFileSync(path);
+        put(old, 0, old.findLastIndex((byte, index) => byte !== now[index]) + 1);
+      } catch {
+        throw new TornWrite(messageOf(error));
+      }
+      throw error;
+    }
+    // A write clears the set-user and set-group bits, which only the owner may set again.
+    const now = fs.fstatSync(descriptor);
+    if (now.mode !== mode && now.uid === process.getuid?.()) fs.fchmodSync(descriptor, mode);
   } finally {
     fs.closeSync(descriptor);
   }

@@ -18,8 +18,8 @@ export interface Documents {
    * the user's save actions have had their say.
    */
   write(path: string, before: Buffer | undefined, after: Buffer): Promise<Buffer>;
-  /** Leaves exactly these bytes, or no file. */
-  restore(path: string, bytes: Buffer | undefined): Promise<void>;
+  /** Leaves exactly these bytes, or no file. `permissions` are for a file that does not exist yet. */
+  restore(path: string, bytes: Buffer | undefined, permissions?: number): Promise<void>;
   /** Saves the notebook if it has unsaved changes, and says whether it had. */
   saveNotebook(path: string): Promise<boolean>;
   /** Tells of each file or folder that the user saves, creates, deletes or renames. */
@@ -45,10 +45,10 @@ export const diskDocuments: Documents = {
   unsaved: () => [],
   read: async (path) => readDisk(path),
   async write(path, before, after) {
-    await writeDisk(path, after, async () => assertUnchanged(readDisk(path), before));
+    await writeDisk(path, after, { whenStaged: async () => assertUnchanged(readDisk(path), before) });
     return after;
   },
-  restore: (path, bytes) => (bytes ? writeDisk(path, bytes) : rm(path, { force: true })),
+  restore: (path, bytes, permissions) => (bytes ? writeDisk(path, bytes, { permissions }) : rm(path, { force: true })),
   saveNotebook: async () => false,
   onUserChange: () => ({ dispose() {} }),
 };

@@ -4,7 +4,7 @@ import { messageOf } from '../../util/errors';
 import { realPath } from '../../util/paths';
 import { clipMiddle, counted } from '../../util/text';
 import { diffTexts } from '../../workspace/diff';
-import { assertWritable, statOf } from '../../workspace/disk';
+import { assertWritable, statOf, TornWrite } from '../../workspace/disk';
 import { linesOf } from '../../workspace/lines';
 import { harmToNotebook, isNotebook } from '../../workspace/notebook';
 import { TextFile } from '../../workspace/textFile';
@@ -80,8 +80,9 @@ async function writeAll(files: FileAccess, changes: readonly Change[]): Promise<
       saved.push(await files.documents.write(path, before?.bytes, after.bytes));
     } catch (error) {
       const stuck = await takeBack(files, changes, saved);
+      if (error instanceof TornWrite) stuck.push(files.display(path));
       const state = stuck.length > 0 ? `${stuck.join(', ')} could not be put back.` : 'Nothing was changed.';
-      throw new Error(`Could not write ${files.display(path)}: ${messageOf(error)} ${state}`);
+      throw new Error(`Could not write ${files.display(path)}: ${messageOf(error).replace(/\.?$/, '.')} ${state}`);
     }
   }
   return saved;

@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import * as vscode from 'vscode';
 import { EditorFormat } from '../../../workspace/buffers';
-import { readDisk, writeDisk } from '../../../workspace/disk';
+import { readDisk, type WriteOptions, writeDisk } from '../../../workspace/disk';
 import { assertUnchanged, CHANGED_MEANWHILE } from '../../../workspace/documents';
 import { encodingNamed } from '../../../workspace/encoding';
 import { lineSplices } from '../../../workspace/hunks';
@@ -54,14 +54,14 @@ export async function write(path: string, before: Buffer | undefined, after: Buf
       return readDisk(path) ?? after;
     }
   }
-  await writeExactly(path, after, document, refuseIfChanged);
+  await writeExactly(path, after, document, { whenStaged: refuseIfChanged });
   return after;
 }
 
-export async function restore(path: string, bytes: Buffer | undefined): Promise<void> {
+export async function restore(path: string, bytes: Buffer | undefined, permissions?: number): Promise<void> {
   const document = documentOf(path);
   await saveNotebook(path);
-  if (bytes) return writeExactly(path, bytes, document);
+  if (bytes) return writeExactly(path, bytes, document, { permissions });
   // Unsaved text would outlive its file, and bring it back at the next save.
   if (document?.isDirty) await save(document);
   await rm(path, { force: true });
@@ -81,13 +81,14 @@ async function writeExactly(
   path: string,
   bytes: Buffer,
   document: vscode.TextDocument | undefined,
-  refuseIfChanged?: () => Promise<void>,
+  options: WriteOptions,
 ): Promise<void> {
-  await writeDisk(path, bytes, async () => {
-    await refuseIfChanged?.();
+  const whenStaged = async (): Promise<void> => {
+    await options.whenStaged?.();
     // The editor reloads only a saved document, and has no way to discard changes without taking the focus.
     if (document?.isDirty) await save(document);
-  });
+  };
+  await writeDisk(path, bytes, { ...options, whenStaged });
   if (!document) return;
   // The editor watches the workspace and the user's tabs. Nobody is looking at a borrowed tab.
   const isWatched = !isBorrowed(document.uri) && vscode.workspace.getWorkspaceFolder(document.uri);
