@@ -1,7 +1,7 @@
 import type { FileChange } from '../checkpoints/types';
 import { filesOf } from '../conversation/ledger';
 import type { ToolCall } from '../model/types';
-import { type Effect, isConfined } from '../policy/effects';
+import type { Effect } from '../policy/effects';
 import { HIDDEN } from '../policy/secrets';
 import { abortable } from '../util/async';
 import { messageOf } from '../util/errors';
@@ -9,8 +9,9 @@ import { isRecord, parseJson } from '../util/json';
 import { type Input, type NamedCall, translateCall } from './aliases';
 import { loosen } from './arguments';
 import { withChangedFiles } from './changedFiles';
-import { diffsOf, type Permission, RefusedError } from './gatekeeper';
+import { diffsOf, RefusedError } from './gatekeeper';
 import type { Run } from './run';
+import { type Permit, permit } from './runCommand';
 import type { AgentSpec, JudgedCall, Remark, Ruling } from './spec';
 import type { PreparedCall, Tool, ToolContext, ToolResult } from './tool';
 
@@ -86,8 +87,8 @@ async function execute<Value>(run: Run, spec: AgentSpec<Value>, call: ToolCall):
     throw new Error(`There is no tool "${call.name}" here. The tools are: ${names}.`);
   }
   const asker = { thread, agent, callId: call.id };
-  const pass = (name: string, effects: Effect[], approved: boolean, askBecause?: string): Promise<Permission> =>
-    run.gate.pass({ ...asker, tool: name, effects, approved, askBecause, readOnly: spec.readOnly() });
+  const pass = (name: string, effects: Effect[], approved: boolean, askBecause?: string): Promise<Permit> =>
+    permit(run, { ...asker, tool: name, effects, approved, askBecause, readOnly: spec.readOnly() });
   const limits = await run.modelFor(spec.role());
   const authorized = new Set<string>();
   const context: ToolContext = {
@@ -141,14 +142,14 @@ async function execute<Value>(run: Run, spec: AgentSpec<Value>, call: ToolCall):
       if (ruling.input) input = rewritten(tool, judged(), ruling.input);
       continue;
     }
-    const { readOnly, waited } = await pass(standsFor, effects, approved === shown(effects), ruling?.askBecause);
+    const permitted = await pass(standsFor, effects, approved === shown(effects), ruling?.askBecause);
+    const { readOnly, waited, confined } = permitted;
     if (waited) {
       approved = shown(effects);
       continue;
     }
     signal.throwIfAborted();
     const diffs = diffsOf(effects);
-    const confined = effects.some((effect) => effect.kind === 'command' && isConfined(effect.sandbox));
     const details = {
       ...(diffs.length > 0 && { diffs }),
       ...(!readOnly && { mutating: true }),
@@ -156,14 +157,10 @@ async function execute<Value>(run: Run, spec: AgentSpec<Value>, call: ToolCall):
     };
     const started = conversation.append({ type: 'started', thread, callId: call.id, subject, ...details });
     let changed: FileChange[] = [];
-    const bare = await (readOnly
-      ? abortable(prepared.run(), run.afterGrace)
-      : run.tracked(
-          effects,
-          { by: 'agent' },
-          () => prepared.run(),
-          (files) => (changed = files),
-        ));
+    const bare = await permitted.use(({ launch }) => prepared.run(launch), {
+      author: { by: 'agent' },
+      onChanged: (files) => (changed = files),
+    });
     // A file tool's result names its files itself.
     if (diffs.length > 0) changed = [];
     else if (tool.kind === 'plan')

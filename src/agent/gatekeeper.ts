@@ -1,5 +1,5 @@
 import type { Ask } from '../conversation/asks';
-import type { Effect, FileDiff } from '../policy/effects';
+import { type Effect, type FileDiff, isShellEffect } from '../policy/effects';
 import { judge } from '../policy/gate';
 import type { Grant, Rules, Verdict } from '../policy/rules';
 import type { Approvals, Asker } from './approvals';
@@ -29,8 +29,11 @@ export interface Permission {
   waited: boolean;
 }
 
+/** The gate or the user said no. */
+export class NotAllowedError extends Error {}
+
 /** The user said no. */
-export class RefusedError extends Error {}
+export class RefusedError extends NotAllowedError {}
 
 export function diffsOf(effects: readonly Effect[]): FileDiff[] {
   return effects.flatMap((effect) => (effect.kind === 'write' && effect.diff) || []);
@@ -62,7 +65,7 @@ function describe(effect: Effect): string {
 
 function askFor({ tool, effects, purpose }: GateRequest, verdict: Extract<Verdict, { decision: 'ask' }>): Ask {
   const { reason, grants } = verdict;
-  const command = effects.find((effect) => effect.kind === 'command' || effect.kind === 'hook');
+  const command = effects.find(isShellEffect);
   if (command) {
     const { command: text, cwd } = command;
     return { kind: 'command', summary: text, command: text, cwd, reason, grants, ...(purpose && { purpose }) };
@@ -104,7 +107,7 @@ export class Gatekeeper {
   /** Asks nobody. Rejects, with words for the model, if no answer could allow the effects. */
   async unlessRefused(request: GateRequest): Promise<Exclude<Verdict, { decision: 'deny' }>> {
     const verdict = await this.verdictOn(request);
-    if (verdict.decision === 'deny') throw new Error(`Refused: ${verdict.reason}`);
+    if (verdict.decision === 'deny') throw new NotAllowedError(`Refused: ${verdict.reason}`);
     return verdict;
   }
 

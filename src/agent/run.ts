@@ -8,6 +8,7 @@ import type { EventOf, LiveEvent } from '../conversation/events';
 import type { Model, ModelLimits, ModelRole } from '../model/types';
 import type { Effect } from '../policy/effects';
 import type { Secrets } from '../policy/secrets';
+import type { ShellContext } from '../shell/command';
 import { abortable } from '../util/async';
 import type { Workspace } from '../workspace/workspace';
 import { Approvals, type AskUser } from './approvals';
@@ -23,6 +24,7 @@ export interface RunOptions {
   workspace: Workspace;
   checkpoints: Checkpoints;
   secrets: Secrets;
+  shell: ShellContext;
   rules: RuleSource;
   ask: AskUser;
   /** The answer to an ask that outlived a reload. */

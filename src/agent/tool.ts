@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import type { Outcome, ToolKind } from '../conversation/events';
 import type { Image, ToolSpec } from '../model/types';
 import type { Effect } from '../policy/effects';
+import type { Launcher } from '../shell/environment';
 import type { SideEdit } from '../workspace/diagnostics';
 import type { Question } from './approvals';
 import { jsonSchemaOf, parseArguments } from './arguments';
@@ -48,7 +49,8 @@ export interface PreparedCall<Value = never> {
   effects: Effect[];
   /** The tool that this call only forwards to. Rules and a subagent's limits go by this name. */
   standsFor?: string;
-  run(): Promise<ToolResult<Value>>;
+  /** `launch` serves only a call whose effects hold a command. */
+  run(launch: Launcher): Promise<ToolResult<Value>>;
 }
 
 interface ToolTraits {

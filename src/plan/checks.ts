@@ -1,13 +1,10 @@
-import { randomUUID } from 'node:crypto';
-import { join } from 'node:path';
 import type { Run } from '../agent/run';
+import { captureCommand } from '../agent/runCommand';
 import type { Checkpoints } from '../checkpoints/checkpoints';
 import type { Conversation } from '../conversation/conversation';
 import type { EventOf } from '../conversation/events';
 import type { Evidence, PlannedStep } from '../conversation/steps';
-import type { Effect } from '../policy/effects';
 import { runCheck } from '../shell/check';
-import type { ShellContext } from '../shell/command';
 import { abortable } from '../util/async';
 
 export function treeNow({ plan }: Conversation, checkpoints: Checkpoints): Promise<string | undefined> {
@@ -45,37 +42,28 @@ export interface CheckRequest extends Pick<EventOf<'checked'>, 'purpose' | 'step
 export class Checker {
   constructor(
     private readonly run: Run,
-    private readonly shell: ShellContext,
     private readonly timeoutSeconds: number,
   ) {}
 
   /** Runs a check through the gate and stores its evidence. Rejects if it is refused or stopped. */
   async check({ command, purpose, stepIds, callId, byUser }: CheckRequest): Promise<Evidence> {
-    const { run, shell, timeoutSeconds } = this;
+    const { run, timeoutSeconds } = this;
     const { conversation, signal, checkpoints, options } = run;
-    const confined = await abortable(shell.sandbox.confines(), signal);
-    const launch = confined ? () => shell.sandbox.launch('confined') : undefined;
-    const effects: Effect[] = [
-      { kind: 'command', command, cwd: run.workspace.cwd, ...(confined && { sandbox: 'confined' }) },
-    ];
-    const approved = byUser || conversation.plan.lastApproved.some((step) => step.check === command);
-    const asCall = { name: 'bash', input: { command }, id: 'check', effects, thread: undefined, readOnly: false };
-    const { refusal, askBecause } = (await run.guard?.before(asCall)) ?? {};
-    if (refusal) throw new Error(refusal);
-    const { readOnly } = await run.gate.pass({ tool: 'check', effects, approved, askBecause, readOnly: false, callId });
-
-    options.live({ type: 'checking', command, stepIds });
     const output = (text: string): void => options.live({ type: 'output', callId: 'check', text });
-    const work = async (): Promise<Evidence> => {
-      const at = Date.now();
-      const logPath = join(conversation.copies.folder, `${randomUUID().slice(0, 8)}.log`);
-      const result = await runCheck(shell, command, { timeoutSeconds, signal, output, launch, logPath });
-      return { command, ...result, at, ms: Date.now() - at, ...(confined && { confined }) };
-    };
-    const result = await (readOnly
-      ? abortable(work(), signal)
-      : run.tracked(effects, { by: 'check', check: command }, work));
-    const evidence = { ...result, tree: await abortable(treeNow(conversation, checkpoints), signal) };
+    const result = await captureCommand(
+      run,
+      {
+        tool: 'check',
+        command,
+        callId,
+        isModels: true,
+        approved: byUser || conversation.plan.lastApproved.some((step) => step.check === command),
+        author: { by: 'check', check: command },
+        onPermitted: () => options.live({ type: 'checking', command, stepIds }),
+      },
+      (given) => runCheck(options.shell, command, { ...given, timeoutSeconds, output }),
+    );
+    const evidence = { command, ...result, tree: await abortable(treeNow(conversation, checkpoints), signal) };
     conversation.append({ type: 'checked', evidence, purpose, stepIds });
     return evidence;
   }

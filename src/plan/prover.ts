@@ -1,11 +1,11 @@
 import { t } from '@vscode/l10n';
+import { NotAllowedError } from '../agent/gatekeeper';
 import type { Run } from '../agent/run';
+import { type Means, runCommand } from '../agent/runCommand';
 import type { ProofRecord } from '../conversation/steps';
-import type { Exec, Trees } from '../proof/types';
+import type { Exec, ProofResult, ProveOptions, Trees } from '../proof/types';
 import { runInFreshShell } from '../shell/check';
-import { noTerminal, type ShellContext } from '../shell/command';
-import type { Launch } from '../shell/environment';
-import type { Place } from '../shell/sandbox/places';
+import { noTerminal } from '../shell/command';
 import { abortable } from '../util/async';
 import { messageOf } from '../util/errors';
 
@@ -25,12 +25,11 @@ interface ProofRequest {
 /** Runs the proof's engine for one run: through the gate, with progress, and so that the user can skip it. */
 export class Prover {
   private skipping = new AbortController();
-  /** The gate's answer for each suite, so that no revision asks again. */
-  private readonly refusals = new Map<string, string | undefined>();
+  /** Whether the gate has let each suite run, so that no revision asks again. */
+  private readonly allowed = new Map<string, boolean>();
 
   constructor(
     private readonly run: Run,
-    private readonly shell: ShellContext,
     private readonly settings: ProverSettings,
   ) {}
 
@@ -46,58 +45,49 @@ export class Prover {
     const suite = this.settings.suite || (await abortable(findSuite(trees), run.signal));
     if (!suite)
       return unknownResult(t('No tests were found. The setting tickmark.proof.suite can name their command.'));
-    const { sandbox } = this.shell;
-    const confined = await abortable(sandbox.confines(), run.signal);
-    const refusal = await this.refusalOf(suite, trees.cwd ?? trees.root, byUser, confined);
-    if (refusal) return { ...unknownResult(refusal), suite };
+    const cwd = trees.cwd ?? trees.root;
+    const key = `${cwd}\0${suite}\0${run.options.shell.sandbox.isOn}`;
+    const refused = { ...unknownResult(t('The command {0} was not allowed to run.', suite)), suite };
+    if (this.allowed.get(key) === false) return refused;
 
-    this.skipping = new AbortController();
-    const signal = AbortSignal.any([run.signal, this.skipping.signal]);
-    // The engine's own commands would only puzzle whoever watches the terminal.
-    const shell = { ...this.shell, terminal: noTerminal };
-    const launch = (places: readonly Place[] = []): Promise<Launch> =>
-      confined ? sandbox.launch(places) : shell.launch();
-    const exec: Exec = (command, options) =>
-      runInFreshShell(shell, command, { ...options, launch: () => launch(options.places) });
-    const onProgress = (text?: string): void => run.options.live({ type: 'proving', text });
+    const skipping = new AbortController();
+    const approved = byUser || this.allowed.has(key) || this.wasApproved(suite, cwd);
+    const purpose = t('The proof runs the tests, in a copy of the project, to see what the changes did to them.');
     try {
-      onProgress(t('Preparing the proof'));
-      const [{ prove }, { env }] = await Promise.all([import('../proof/prove'), launch()]);
-      const settings = { ...this.settings, sandbox: confined ? { canMove: await sandbox.canMove() } : undefined };
-      return { ...(await prove({ ...settings, trees, suite, exec, env, signal, onProgress, hunks })), suite };
+      return await runCommand(run, { tool: 'proof', command: suite, cwd, approved, purpose }, async (means) => {
+        this.allowed.set(key, true);
+        this.skipping = skipping;
+        const signal = AbortSignal.any([run.signal, skipping.signal]);
+        return { ...(await this.runEngine(means, { trees, suite, hunks, signal })), suite };
+      });
     } catch (error) {
       run.signal.throwIfAborted();
-      return { ...unknownResult(signal.aborted ? t('You skipped the proof.') : messageOf(error)), suite };
-    } finally {
-      onProgress();
+      if (error instanceof NotAllowedError) {
+        this.allowed.set(key, false);
+        return refused;
+      }
+      return { ...unknownResult(skipping.signal.aborted ? t('You skipped the proof.') : messageOf(error)), suite };
     }
   }
 
-  private async refusalOf(
-    command: string,
-    cwd: string,
-    byUser: boolean,
-    confined: boolean,
-  ): Promise<string | undefined> {
-    const key = `${cwd}\0${command}\0${confined}`;
-    if (this.refusals.has(key)) return this.refusals.get(key);
-    const { gate, signal } = this.run;
-    const approved = byUser || this.wasApproved(command, cwd);
-    const purpose = t('The proof runs the tests, in a copy of the project, to see what the changes did to them.');
+  private async runEngine(
+    { launch, confined }: Means,
+    request: Pick<ProveOptions, 'trees' | 'suite' | 'hunks' | 'signal'>,
+  ): Promise<ProofResult> {
+    const { options } = this.run;
+    // The engine's own commands would only puzzle whoever watches the terminal.
+    const shell = { ...options.shell, terminal: noTerminal };
+    const exec: Exec = (command, given) =>
+      runInFreshShell(shell, command, { ...given, launch: () => launch(given.places ?? []) });
+    const onProgress = (text?: string): void => options.live({ type: 'proving', text });
     try {
-      await gate.pass({
-        tool: 'proof',
-        effects: [{ kind: 'command', command, cwd, sandbox: confined ? 'confined' : undefined }],
-        readOnly: false,
-        approved,
-        purpose,
-      });
-      this.refusals.set(key, undefined);
-    } catch {
-      signal.throwIfAborted();
-      this.refusals.set(key, t('The command {0} was not allowed to run.', command));
+      onProgress(t('Preparing the proof'));
+      const [{ prove }, { env }] = await Promise.all([import('../proof/prove'), launch([])]);
+      const sandbox = confined ? { canMove: await shell.sandbox.canMove() } : undefined;
+      return await prove({ ...this.settings, ...request, sandbox, exec, env, onProgress });
+    } finally {
+      onProgress();
     }
-    return this.refusals.get(key);
   }
 
   /** Whether the user has let this very command run, as a check of the plan or earlier in this run. */

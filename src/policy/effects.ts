@@ -46,6 +46,10 @@ export type Effect =
   /** Adding or removing a task that runs later by itself. */
   | { kind: 'schedule'; adds: boolean; summary: string }
   /** Running one of the user's hooks. One that `guards` can refuse a call or a message. */
-  | { kind: 'hook'; command: string; cwd: string; isPersonal: boolean; guards: boolean }
+  | { kind: 'hook'; command: string; cwd: string; isPersonal: boolean; guards: boolean; sandbox?: Sandboxing }
   /** Starting an MCP server that the repository defines. */
   | { kind: 'server'; name: string; definition: string };
+
+/** Whether the effect is one that starts a shell. */
+export const isShellEffect = (effect: Effect): effect is Extract<Effect, { kind: 'command' | 'hook' }> =>
+  effect.kind === 'command' || effect.kind === 'hook';

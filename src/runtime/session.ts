@@ -143,14 +143,14 @@ export class Session {
   }
 
   checkerFor(run: Run): Checker {
-    return new Checker(run, this.shell, this.runtime.settings.get('checks.timeout'));
+    return new Checker(run, this.runtime.settings.get('checks.timeout'));
   }
 
   /** The settings are read now, before the run can change them. */
   proverFor(run: Run): Prover {
     const { settings, config } = this.runtime;
     const [suite, timeoutSeconds] = [settings.ofProject('proof.suite'), settings.ofProject('proof.timeout')];
-    this.prover = new Prover(run, this.shell, { suite, timeoutSeconds, cacheFolder: join(config.storage, 'proof') });
+    this.prover = new Prover(run, { suite, timeoutSeconds, cacheFolder: join(config.storage, 'proof') });
     return this.prover;
   }
 
@@ -229,6 +229,7 @@ export class Session {
       workspace,
       checkpoints,
       secrets,
+      shell: this.shell,
       earlyAnswer,
       ask: ask ?? runtime.ask,
       rules: runtime.rules.of(conversation, workspace),

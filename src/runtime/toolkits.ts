@@ -22,8 +22,8 @@ export function toolkitsOf({ runtime, conversation, workspace, files, shell }: S
   return [
     filesToolkit(files, runtime.diagnostics),
     shellToolkit(shell, conversation.copies.folder, jobs, () => conversation.plan.planning),
-    projectToolkit(places, runtime.memory, runtime.secrets, shell),
-    hooksToolkit(places, shell),
+    projectToolkit(places, runtime.memory, runtime.secrets),
+    hooksToolkit(places),
     scheduleToolkit(runtime.schedules, conversation, runtime.secrets),
     webToolkit(() => searchService(runtime)),
     { ...mcpToolkit(runtime.mcp), attach: (text, run) => attachResources(runtime.mcp.servers, text, run) },

@@ -20,18 +20,17 @@ export interface FreshOptions {
   script?: string;
   /** Where output that is too long is kept whole. */
   logPath?: string;
-  /** A way into the sandbox. Without it the command is not confined. */
-  launch?(): Promise<Launch>;
+  launch(): Promise<Launch>;
 }
 
 /** The output is plain and bounded, and the exit code is null if time ran out. */
-type Result = { exitCode: number | null; output: string };
+export type FreshResult = { exitCode: number | null; output: string };
 
 /** Runs a command in a fresh shell, which nothing done in the agent's own shell can influence. */
-export async function runInFreshShell(shell: ShellContext, text: string, options: FreshOptions): Promise<Result> {
+export async function runInFreshShell(shell: ShellContext, text: string, options: FreshOptions): Promise<FreshResult> {
   const { timeoutSeconds, signal, output: chat, cwd = shell.workspace.cwd, env, script } = options;
   if (text.includes('\0')) throw new Error('A command cannot hold a NUL character.');
-  const launch = await abortable(options.launch?.() ?? shell.launch(), signal);
+  const launch = await abortable(options.launch(), signal);
   const bash = new Bash({ ...launch, env: { ...launch.env, ...env } });
   const output = new Output(OUTPUT_CHARS, (line) => shell.secrets.redact(line), options.logPath);
   const command = new Command(shell, bash, { text, script, state: freshState(cwd), input: 'none', output, chat });
@@ -51,7 +50,7 @@ export async function runInFreshShell(shell: ShellContext, text: string, options
 }
 
 /** Runs a step's check, in which a pipe does not hide a failure. */
-export async function runCheck(shell: ShellContext, check: string, options: FreshOptions): Promise<Result> {
+export async function runCheck(shell: ShellContext, check: string, options: FreshOptions): Promise<FreshResult> {
   const { withStrictPipes } = await import('./pipes');
   const script = await withStrictPipes(check);
   return runInFreshShell(shell, check, { ...options, script, env: script === check ? {} : { TICKMARK_CHECK: check } });

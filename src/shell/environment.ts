@@ -6,6 +6,7 @@ import type { Secrets } from '../policy/secrets';
 import { parseJson } from '../util/json';
 import { pathFolders, systemOf } from '../util/platform';
 import type { Confinement } from './sandbox/confinement';
+import type { Place } from './sandbox/places';
 
 export type Environment = Record<string, string>;
 
@@ -15,6 +16,9 @@ export interface Launch {
   env: Environment;
   confinement?: Confinement;
 }
+
+/** Gives the way to start a shell. With `places`, a confined one can write there and not in the workspace. */
+export type Launcher = (places?: readonly Place[]) => Promise<Launch>;
 
 const STARTUP_FILES_TIMEOUT_MS = 10_000;
 

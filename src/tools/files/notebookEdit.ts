@@ -38,13 +38,13 @@ export const notebookEditTool = (files: FileAccess): Tool =>
         const prepared = draft(before);
         return {
           ...prepared,
-          async run() {
+          async run(launch) {
             // Only the editor can put unsaved outputs into the file, so it saves first and the edit is made on that.
             const saved = (await files.documents.saveNotebook(path))
               ? await files.load(path, context.signal)
               : undefined;
             if (saved && sources(saved).join('\0') !== sources(before).join('\0')) throw new Error(CHANGED_MEANWHILE);
-            await (saved ? draft(saved) : prepared).run();
+            await (saved ? draft(saved) : prepared).run(launch);
             const count = sources(before).length + { replace: 0, insert: 1, delete: -1 }[edit.mode];
             const done = { replace: 'Replaced', insert: 'Inserted', delete: 'Deleted' }[edit.mode];
             return { text: `${done} cell ${edit.cell}. ${files.display(path)} has ${counted(count, 'cell')}.` };

@@ -63,8 +63,8 @@ export const symbolTool = (files: FileAccess, servers: Diagnostics): Tool =>
       return {
         subject: `${name} → ${new_name}`,
         effects,
-        async run() {
-          const { text } = await run();
+        async run(launch) {
+          const { text } = await run(launch);
           const heading = 'The old name remains here, as matches of text that the language server did not change';
           const closing = await remarkOn(files, sameText(files, name, signal), heading);
           return { text: text + closing, closing };

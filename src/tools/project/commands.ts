@@ -4,10 +4,8 @@ import * as z from 'zod';
 import { BUILT_IN_COMMANDS, type Invocation, type SlashCommand } from '../../agent/commands';
 import { RefusedError } from '../../agent/gatekeeper';
 import type { Run } from '../../agent/run';
-import type { Effect } from '../../policy/effects';
+import { captureCommand } from '../../agent/runCommand';
 import { runInFreshShell } from '../../shell/check';
-import type { ShellContext } from '../../shell/command';
-import { abortable } from '../../util/async';
 import { messageOf } from '../../util/errors';
 import { type Places, readMarkdown } from '../userFiles';
 import { loadNamed } from './find';
@@ -84,27 +82,21 @@ function variablesOf({ message, run }: Invocation): Record<string, string | unde
 }
 
 /** The file is the repository's word and not the user's, so its command passes the gate as the model's would. */
-async function outputOf(command: string, name: string, run: Run, shell: ShellContext): Promise<string> {
-  const { signal, workspace, conversation } = run;
-  const { planning } = conversation.plan;
-  const sandbox = (await abortable(shell.sandbox.confines(), signal)) && (planning ? 'throwaway' : 'confined');
-  const effects: Effect[] = [{ kind: 'command', command, cwd: workspace.cwd, ...(sandbox && { sandbox }) }];
+async function outputOf(command: string, name: string, run: Run): Promise<string> {
   const purpose = t('/{0} puts the output of this command into its prompt.', name);
-  const { readOnly } = await run.gate
-    .pass({ tool: 'bash', effects, readOnly: planning, purpose })
-    .catch((error: unknown) => {
-      const cause = error instanceof RefusedError ? t('It was not approved.') : messageOf(error);
-      throw new Error(t('/{0} was not sent, since it needs the output of "{1}". {2}', name, command, cause));
-    });
-  const launch = sandbox ? () => shell.sandbox.launch(sandbox) : undefined;
-  const work = (): ReturnType<typeof runInFreshShell> =>
-    runInFreshShell(shell, command, { timeoutSeconds: TIMEOUT_SECONDS, signal, launch });
-  const { exitCode, output } = await (readOnly ? work() : run.tracked(effects, { by: 'agent' }, work));
+  const { exitCode, output } = await captureCommand(
+    run,
+    { tool: 'bash', command, purpose, readOnly: run.conversation.plan.planning, author: { by: 'agent' } },
+    (options) => runInFreshShell(run.options.shell, command, { ...options, timeoutSeconds: TIMEOUT_SECONDS }),
+  ).catch((error: unknown) => {
+    const cause = error instanceof RefusedError ? t('It was not approved.') : messageOf(error);
+    throw new Error(t('/{0} was not sent, since it needs the output of "{1}". {2}', name, command, cause));
+  });
   const ending = exitCode === null ? '[It ran out of time.]' : `[exit ${exitCode}]`;
   return exitCode === 0 ? output.trimEnd() : `${output.trimEnd()}\n${ending}`;
 }
 
-export function slashCommand(file: CommandFile, shell: ShellContext): SlashCommand {
+export function slashCommand(file: CommandFile): SlashCommand {
   const { name, alias, description, hint, heading, body } = file;
   const expand: SlashCommand['expand'] = async (invocation) => {
     const { args, run } = invocation;
@@ -112,7 +104,7 @@ export function slashCommand(file: CommandFile, shell: ShellContext): SlashComma
     let text = '';
     // The body is split first, so that an argument cannot add a command.
     for (const [index, piece] of body.split(INLINE_COMMAND).entries())
-      text += index % 2 === 0 ? filler.fill(piece) : await outputOf(filler.fill(piece), name, run, shell);
+      text += index % 2 === 0 ? filler.fill(piece) : await outputOf(filler.fill(piece), name, run);
     const request = filler.hasLeftovers ? [`The user's request: ${args}`] : [];
     return { text: [heading ?? `The command /${name} means:`, text, ...request].join('\n\n') };
   };

@@ -2,7 +2,6 @@ import type { Remark } from '../../agent/spec';
 import type { AgentType } from '../../agent/subagents';
 import type { Toolkit } from '../../agent/toolkit';
 import type { Secrets } from '../../policy/secrets';
-import type { ShellContext } from '../../shell/command';
 import { onceEach, type Places } from '../userFiles';
 import { findAgents } from './agents';
 import { findCommands, slashCommand } from './commands';
@@ -34,7 +33,7 @@ export async function loadProject(
 }
 
 /** What the user has written down for agents: instructions, rules, memory, commands, skills and subagents. */
-export function projectToolkit(places: () => Places, memory: Memory, secrets: Secrets, shell: ShellContext): Toolkit {
+export function projectToolkit(places: () => Places, memory: Memory, secrets: Secrets): Toolkit {
   const once = onceEach();
   const givenRules = new Map<string, Remark>();
   let instructions: Instructions | undefined;
@@ -62,7 +61,7 @@ export function projectToolkit(places: () => Places, memory: Memory, secrets: Se
     async commands() {
       const [here, unheard] = [places(), new Inventory()];
       const files = await findCommands(here, await findSkills(here, unheard), unheard);
-      return files.map((file) => slashCommand(file, shell));
+      return files.map(slashCommand);
     },
   };
 }

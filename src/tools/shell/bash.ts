@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { jsonSchemaOf } from '../../agent/arguments';
+import { sandboxingOf } from '../../agent/runCommand';
 import { defineTool, type Tool } from '../../agent/tool';
 import type { Shells } from './shells';
 
@@ -28,14 +29,14 @@ export function bashTool(shells: Shells, isSandboxed: boolean): Tool {
     lean: 'Run a bash command, with no input. Directory and variables persist. timeout is in seconds. Use background for servers.',
     schema,
     async prepare({ command, timeout, background = false, reset_cwd = false, unsandboxed = false }, context) {
-      const sandbox = await shells.sandboxing(context, unsandboxed);
+      const sandbox = await sandboxingOf(shells.shell, { readOnly: context.readOnly, leaves: unsandboxed });
       const cwd = shells.cwd(context.thread, reset_cwd, sandbox);
       const redefined = await shells.redefined(context, cwd, sandbox);
       const timeoutSeconds = Math.min(timeout || DEFAULT_SECONDS, MAX_SECONDS);
       return {
         subject: command,
         effects: [{ kind: 'command', command, cwd, redefined, ...(sandbox && { sandbox }) }],
-        run: () => shells.run({ command, cwd, timeoutSeconds, background, sandbox }, context),
+        run: (launch) => shells.run({ command, cwd, timeoutSeconds, background, sandbox, launch }, context),
       };
     },
   });

@@ -6,6 +6,7 @@ import type { ToolContext, ToolResult } from '../../agent/tool';
 import { isConfined, type Sandboxing } from '../../policy/effects';
 import { Bash, freshState, type Input, type ShellState } from '../../shell/bash';
 import { Command, type ShellContext } from '../../shell/command';
+import type { Launcher } from '../../shell/environment';
 import type { JobList } from '../../shell/jobs';
 import { Output } from '../../shell/output';
 import { projectsPrograms, redefinedNames } from '../../shell/redefined';
@@ -43,6 +44,7 @@ export interface Request {
   timeoutSeconds: number;
   background: boolean;
   sandbox: Sandboxing | undefined;
+  launch: Launcher;
 }
 
 /** The shells of one conversation: one for the agent, and one for each subagent. */
@@ -51,18 +53,10 @@ export class Shells {
   private jobsOfThisRun: Command[] = [];
 
   constructor(
-    private readonly shell: ShellContext,
+    readonly shell: ShellContext,
     private readonly logFolder: string,
     private readonly jobs: JobList,
   ) {}
-
-  /** Where the thread's next command would run. `leaves` is the model's wish to run it outside the sandbox. */
-  async sandboxing({ readOnly }: ToolContext, leaves: boolean): Promise<Sandboxing | undefined> {
-    const { sandbox } = this.shell;
-    if (leaves && sandbox.isOn) return 'leaving';
-    if (!(await sandbox.confines())) return undefined;
-    return readOnly ? 'throwaway' : 'confined';
-  }
 
   /** The directory of the thread's next command. The sandbox has folders that only its own shell can see. */
   cwd(name: string | undefined, reset: boolean, sandbox: Sandboxing | undefined): string {
@@ -146,12 +140,10 @@ export class Shells {
   }
 
   /** A confined shell has the mounts that it started with, so it serves only while those are still the right ones. */
-  private async bashFor(thread: Thread, { background, sandbox }: Request, signal: AbortSignal): Promise<Bash> {
+  private async bashFor(thread: Thread, request: Request, signal: AbortSignal): Promise<Bash> {
+    const { background, sandbox } = request;
     const side = sideOf(thread, sandbox);
-    const launch = await abortable(
-      isConfined(sandbox) ? this.shell.sandbox.launch(sandbox) : this.shell.launch(),
-      signal,
-    );
+    const launch = await abortable(request.launch(), signal);
     if (background) return new Bash(launch);
     const { bash } = side;
     if (bash?.usable && bash.confinement?.fingerprint === launch.confinement?.fingerprint) return bash;

@@ -40,7 +40,7 @@ describe('a pipe in a check', () => {
   const cwd = scratchFolder({ file: 'x\n' });
   const launch = () => usualLaunch(BASH, { PATH: process.env.PATH }, console.warn, true);
   const shell = { workspace: { cwd }, secrets: new Secrets(), terminal: noTerminal, launch };
-  const run = (check) => runCheck(shell, check, { timeoutSeconds: 100, signal: new AbortController().signal });
+  const run = (check) => runCheck(shell, check, { launch, timeoutSeconds: 100, signal: new AbortController().signal });
 
   for (const [checks, passes] of [
     [PASSING, true],

@@ -46,7 +46,7 @@ export async function openShell(root = scratchFolder()) {
   const shell = {
     root,
     terminal,
-    runCheck: (command, options) => runInFreshShell(host, command, options),
+    runCheck: (command, options) => runInFreshShell(host, command, { launch: host.launch, ...options }),
     async reopen() {
       shell.toolkit?.dispose();
       shell.toolkit = shellToolkit(host, logFolder, { all: () => jobs, add: (job) => String(jobs.push(job)) });
@@ -56,7 +56,7 @@ export async function openShell(root = scratchFolder()) {
       const defaults = { signal: new AbortController().signal, maxChars: 8000, output() {} };
       return shell.offer.tools.find((tool) => tool.name === name).prepare(args, { ...defaults, ...context });
     },
-    call: async (...call) => (await (await shell.prepare(...call)).run()).text,
+    call: async (...call) => (await (await shell.prepare(...call)).run(host.launch)).text,
     bash: (args, context) => shell.call('bash', typeof args === 'string' ? { command: args } : args, context),
     close() {
       for (const controls of everyCommand) controls.close();

@@ -66,7 +66,7 @@ export interface Hook {
   matches(names: readonly string[]): boolean;
 }
 
-export function effectOf({ command, folder, event }: Hook, cwd: string): Effect {
+export function effectOf({ command, folder, event }: Hook, cwd: string): Extract<Effect, { kind: 'hook' }> {
   return { kind: 'hook', command, cwd: folder ?? cwd, isPersonal: !folder, guards: EVENTS[event].guards ?? false };
 }
 

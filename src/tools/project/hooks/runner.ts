@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import type { Input } from '../../../agent/aliases';
+import { NotAllowedError } from '../../../agent/gatekeeper';
 import type { Run } from '../../../agent/run';
+import { type CommandRequest, runCommand } from '../../../agent/runCommand';
 import { LOG_NAME } from '../../../conversation/log';
-import type { ShellContext } from '../../../shell/command';
-import { abortable } from '../../../util/async';
+import type { Launcher } from '../../../shell/environment';
 import { messageOf } from '../../../util/errors';
 import type { Warn } from '../../userFiles';
 import { answerOf, type HookAnswer } from './answers';
@@ -19,49 +20,52 @@ export interface Fired {
   changed: string[];
 }
 
-/** Runs hooks side by side, each through the gate, and within one checkpoint. */
+/** Runs hooks side by side, each as any other command. */
 export class HookRunner {
   constructor(
     private readonly run: Run,
-    private readonly shell: ShellContext,
     private readonly warn: Warn,
   ) {}
 
   async fire(hooks: readonly Hook[], fields: Input, readOnly: boolean): Promise<Fired> {
+    const changed: string[] = [];
+    const distinct = hooks.filter((hook) => hooks.find(({ command }) => command === hook.command) === hook);
+    const answers = await Promise.all(distinct.map((hook) => this.fireOne(hook, fields, readOnly, changed)));
+    this.run.signal.throwIfAborted();
+    return { answers: new Map(answers.flat()), changed };
+  }
+
+  /** Gives nothing for a hook that the gate holds back, as it does while planning. */
+  private async fireOne(
+    hook: Hook,
+    fields: Input,
+    readOnly: boolean,
+    changed: string[],
+  ): Promise<[Hook, HookAnswer][]> {
     const { run } = this;
-    const fired: Fired = { answers: new Map(), changed: [] };
-    const due: Hook[] = [];
-    let mayChange = false;
-    for (const hook of hooks) {
-      const effects = [effectOf(hook, run.workspace.cwd)];
-      const verdict = await run.gate.unlessRefused({ tool: 'hook', effects, readOnly }).catch(() => undefined);
-      const isRepeat = due.some(({ command }) => command === hook.command);
-      if (verdict?.decision !== 'allow' || isRepeat) continue;
-      due.push(hook);
-      mayChange ||= !verdict.readOnly;
-    }
-    const work = async (): Promise<void> => {
-      const running = due.map((hook) => [hook, this.answerFrom(hook, fields, readOnly)] as const);
-      for (const [hook, answer] of running) fired.answers.set(hook, hook.isAsync ? {} : await answer);
+    const { command, cwd, isPersonal, guards } = effectOf(hook, run.workspace.cwd);
+    const request: CommandRequest = {
+      ...{ tool: 'hook', command, cwd, readOnly, hook: { isPersonal, guards } },
+      // The user was asked as the run started.
+      approved: true,
+      author: { by: 'agent' },
+      onChanged: (files) => changed.push(...files.map(({ path }) => path)),
     };
-    if (!mayChange) await abortable(work(), run.signal);
-    else {
-      const effects = due.map(({ command, folder }) => ({
-        kind: 'command' as const,
-        command,
-        cwd: folder ?? run.workspace.cwd,
-      }));
-      await run.tracked(effects, { by: 'agent' }, work, (files) =>
-        fired.changed.push(...files.map(({ path }) => path)),
-      );
+    try {
+      const answer = await runCommand(run, request, async ({ launch }) => {
+        const answering = this.answerFrom(hook, fields, launch);
+        return hook.isAsync ? {} : answering;
+      });
+      return [[hook, answer]];
+    } catch (error) {
+      if (error instanceof NotAllowedError) return [];
+      throw error;
     }
-    run.signal.throwIfAborted();
-    return fired;
   }
 
   /** Never rejects. A hook that cannot run is reported, and blocks nothing. */
-  private async answerFrom(hook: Hook, fields: Input, readOnly: boolean): Promise<HookAnswer> {
-    const { run, shell } = this;
+  private async answerFrom(hook: Hook, fields: Input, launch: Launcher): Promise<HookAnswer> {
+    const { run } = this;
     const { conversation, signal, workspace, options } = run;
     const cwd = hook.folder ?? workspace.cwd;
     const input = JSON.stringify({
@@ -73,10 +77,7 @@ export class HookRunner {
       ...fields,
     });
     try {
-      // The agent can edit what a hook runs, so a hook outside the sandbox would be a way out of it.
-      const confined = await shell.sandbox.confines();
-      const launch = await (confined ? shell.sandbox.launch(readOnly ? 'throwaway' : 'confined') : shell.launch());
-      const answer = answerOf(hook, await runHookProcess(launch, { ...hook, cwd, input, signal }));
+      const answer = answerOf(hook, await runHookProcess(await launch(), { ...hook, cwd, input, signal }));
       if (answer.fault) this.warn(answer.fault);
       if (answer.message) conversation.append({ type: 'notice', level: 'info', text: answer.message });
       return answer;

@@ -1,7 +1,6 @@
 import { t } from '@vscode/l10n';
 import { RefusedError } from '../../../agent/gatekeeper';
 import type { Toolkit } from '../../../agent/toolkit';
-import type { ShellContext } from '../../../shell/command';
 import type { Disposable } from '../../../util/async';
 import { messageOf } from '../../../util/errors';
 import { oneLine } from '../../../util/text';
@@ -13,7 +12,7 @@ import { HookEvents, type SessionStart } from './events';
 import { HookRunner } from './runner';
 
 /** Claude Code's command hooks. They are read and approved as a run starts, so that the agent cannot add one to it. */
-export function hooksToolkit(places: () => Places, shell: ShellContext): Toolkit {
+export function hooksToolkit(places: () => Places): Toolkit {
   const once = onceEach();
   const rejected = new Set<string>();
   const start: SessionStart = { source: 'startup', done: new Set() };
@@ -41,7 +40,7 @@ export function hooksToolkit(places: () => Places, shell: ShellContext): Toolkit
         }
       }
       if (hooks.length === 0) return { tools: [] };
-      const events = new HookEvents(run, hooks, new HookRunner(run, shell, warn), start);
+      const events = new HookEvents(run, hooks, new HookRunner(run, warn), start);
       return { tools: [], hooks: events, guard: events };
     },
     dispose: () => watching?.dispose(),

@@ -1,0 +1,118 @@
+// The one way to run a command. `permit` alone hands out the means to start a shell, and only past the gate.
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import type { FileChange } from '../checkpoints/types';
+import type { EventOf } from '../conversation/events';
+import { type Effect, isConfined, isShellEffect, type Sandboxing } from '../policy/effects';
+import type { FreshOptions, FreshResult } from '../shell/check';
+import type { ShellContext } from '../shell/command';
+import type { Launcher } from '../shell/environment';
+import { abortable } from '../util/async';
+import type { GateRequest, Permission } from './gatekeeper';
+import type { Run } from './run';
+
+export interface Recording {
+  /** Whose changes they are in the checkpoint. Absent for work in a copy of the project, which needs none. */
+  author?: Pick<EventOf<'changed'>, 'by' | 'check'>;
+  onChanged?(files: FileChange[]): void;
+}
+
+/** What work gets from its permit. */
+export interface Means {
+  launch: Launcher;
+  /** Whether `launch` leads into the sandbox. */
+  confined: boolean;
+}
+
+export interface Permit extends Permission, Pick<Means, 'confined'> {
+  /** Does the work, within a checkpoint unless the gate has found that it only reads. */
+  use<T>(work: (means: Means) => Promise<T>, recording: Recording): Promise<T>;
+}
+
+/** How a command would stand to the sandbox now. `leaves` is the model's wish to run it outside. */
+export async function sandboxingOf(
+  { sandbox }: ShellContext,
+  { readOnly, leaves = false }: { readOnly: boolean; leaves?: boolean },
+): Promise<Sandboxing | undefined> {
+  if (leaves && sandbox.isOn) return 'leaving';
+  if (!(await sandbox.confines())) return undefined;
+  return readOnly ? 'throwaway' : 'confined';
+}
+
+/** Passes the gate, and rejects if it refuses. A shell then starts on the side of the sandbox that the gate judged. */
+export async function permit(run: Run, request: GateRequest): Promise<Permit> {
+  const { shell } = run.options;
+  const { effects } = request;
+  const permission = await run.gate.pass(request);
+  const command = effects.find(isShellEffect);
+  const side = command?.sandbox;
+  const launch: Launcher = async (places) => {
+    if (!command) throw new Error('Nothing ran: no command has passed the gate.');
+    return isConfined(side) ? shell.sandbox.launch(places ?? side) : shell.launch();
+  };
+  const confined = isConfined(side);
+  const watched = effects.map(
+    (effect): Effect =>
+      effect.kind === 'hook' ? { kind: 'command', command: effect.command, cwd: effect.cwd } : effect,
+  );
+  return {
+    ...permission,
+    confined,
+    use(work, { author, onChanged }) {
+      const start = (): ReturnType<typeof work> => work({ launch, confined });
+      if (!author) return start();
+      return permission.readOnly ? abortable(start(), run.afterGrace) : run.tracked(watched, author, start, onChanged);
+    },
+  };
+}
+
+export interface CommandRequest extends Omit<GateRequest, 'effects' | 'readOnly' | 'askBecause'>, Recording {
+  command: string;
+  /** The workspace's own, unless given. */
+  cwd?: string;
+  /** Nothing that it does to the workspace may last. */
+  readOnly?: boolean;
+  /** Present for one of the user's hooks. */
+  hook?: Pick<Extract<Effect, { kind: 'hook' }>, 'isPersonal' | 'guards'>;
+  /** The model wrote it, so the user's hooks have a say as on a call of bash. */
+  isModels?: boolean;
+  /** The command has passed the gate, and starts once this resolves. */
+  onPermitted?(): void | Promise<void>;
+}
+
+/**
+ * Gates, confines, launches and checkpoints a command. The executor does the same for a tool's call, with `permit`,
+ * since it must prepare the call again after a wait.
+ */
+export async function runCommand<T>(run: Run, request: CommandRequest, work: (means: Means) => Promise<T>): Promise<T> {
+  const { command, cwd = run.workspace.cwd, readOnly = false, hook, isModels } = request;
+  const sandbox = await abortable(sandboxingOf(run.options.shell, { readOnly }), run.signal);
+  const place = { command, cwd, ...(sandbox && { sandbox }) };
+  const effects: Effect[] = [hook ? { kind: 'hook', ...place, ...hook } : { kind: 'command', ...place }];
+  const asCall = { name: 'bash', input: { command }, id: request.tool, effects, thread: undefined, readOnly };
+  const { refusal, askBecause } = (isModels && (await run.guard?.before(asCall))) || {};
+  if (refusal) throw new Error(refusal);
+  const permitted = await permit(run, { ...request, effects, readOnly, askBecause });
+  await request.onPermitted?.();
+  return permitted.use(work, request);
+}
+
+export interface Captured extends FreshResult {
+  at: number;
+  ms: number;
+  confined?: true;
+}
+
+/** `runCommand` for a command whose output goes to the model. `work` runs it in a fresh shell, with these options. */
+export async function captureCommand(
+  run: Run,
+  request: CommandRequest,
+  work: (options: Pick<FreshOptions, 'launch' | 'signal' | 'logPath'>) => Promise<FreshResult>,
+): Promise<Captured> {
+  const logPath = join(run.conversation.copies.folder, `${randomUUID().slice(0, 8)}.log`);
+  return runCommand(run, request, async ({ launch, confined }) => {
+    const at = Date.now();
+    const result = await work({ launch, signal: run.signal, logPath });
+    return { ...result, at, ms: Date.now() - at, ...(confined && { confined }) };
+  });
+}
