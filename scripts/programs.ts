@@ -1,7 +1,8 @@
-import { execFileSync, execSync } from 'node:child_process';
+import { exec, execFileSync, execSync } from 'node:child_process';
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 import { download } from './download';
 
 const CODE_SERVER_VERSION = '4.114.0';
@@ -54,16 +55,18 @@ export function getLlamaServer(): string {
   throw new Error('llama-server is not on PATH, and there is no micromamba, mamba or conda to install it with.');
 }
 
-export function getChromium(): string {
+/** The headless shell is Chromium without its own window and services, which take a fifth of a browser test's work. */
+export async function getChromium(): Promise<string> {
   const macChrome = '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome';
   const find = (): string | undefined =>
-    onPath('chromium', 'google-chrome', 'chromium-browser') ?? (existsSync(macChrome) ? macChrome : undefined);
+    onPath('chromium-headless-shell', 'chromium', 'google-chrome', 'chromium-browser') ??
+    (existsSync(macChrome) ? macChrome : undefined);
   if (!find() && onPath('apt-get')) {
     console.log('Installing Chromium with apt-get');
     const apt = `${process.getuid?.() === 0 ? '' : 'sudo '}env DEBIAN_FRONTEND=noninteractive apt-get -qq`;
-    execSync(`${apt} update && ${apt} install -y --no-install-recommends chromium fonts-dejavu-core`, {
-      stdio: ['inherit', 'ignore', 'inherit'],
-    });
+    const install = `${apt} install -y --no-install-recommends fonts-dejavu-core`;
+    // Only Debian has the headless shell.
+    await promisify(exec)(`${apt} update && (${install} chromium-headless-shell || ${install} chromium)`);
   }
   const browser = find();
   if (!browser) throw new Error('The tests need Chromium or Chrome on PATH, and there is no apt-get to install it.');

@@ -1,25 +1,10 @@
 // Installs the real test runners that the proof is tested against. Each function returns a folder.
-import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { installOnce, runInstaller as run } from './install';
 import { cacheFolder, onPath } from './programs';
 
-function run(cwd: string, program: string, ...args: string[]): void {
-  execFileSync(program, args, { cwd, stdio: ['ignore', 'ignore', 'inherit'] });
-}
-
-/** Installs once, and again if an earlier attempt was cut short or asked for other packages. */
-function installed(name: string, packages: string[], install: (folder: string) => void): string {
-  const folder = join(cacheFolder, 'runners', name);
-  const marker = join(folder, `installed ${packages.join(' ')}`);
-  if (existsSync(marker)) return folder;
-  console.log(`Installing ${packages.join(', ')} into ${folder}`);
-  rmSync(folder, { recursive: true, force: true });
-  mkdirSync(folder, { recursive: true });
-  install(folder);
-  writeFileSync(marker, '');
-  return folder;
-}
+const installed = (name: string, packages: string[], install: (folder: string) => void): string =>
+  installOnce(join(cacheFolder, 'runners', name), packages.join(' '), install);
 
 /** The folder that holds the program: on PATH if it is there, otherwise from conda-forge. */
 function programFolder(program: string, condaPackage: string): string {

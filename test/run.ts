@@ -1,92 +1,106 @@
-// Usage: npm test [-- unit|integration|host|browser|real [part of a file name]]. GREP narrows by test title.
-import { execSync, fork } from 'node:child_process';
+// Usage: npm test [-- unit|integration|host|browser|real [part of a path]]. GREP narrows by test title.
+import { exec, fork } from 'node:child_process';
 import { once } from 'node:events';
-import { openSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { packageExtension, projectRoot } from '../scripts/programs';
-import { runInHost } from './support/inHost';
-import { runMocha } from './support/runMocha';
+import { readdirSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import pLimit from 'p-limit';
+import { getChromium, getCodeServer, projectRoot } from '../scripts/programs';
 import { scratchFolder } from './support/scratch';
 
-const [only, part = ''] = process.argv.slice(2);
+/** The longest first, so that the short ones fill the end of a run. */
+const USUAL_SUITES = ['browser', 'integration', 'host', 'unit'];
+const SUITES = [...USUAL_SUITES, 'real'];
+const FILES_PER_BATCH = 6;
 
-const runHere = (files) =>
-  runMocha(() => {
-    for (const file of files) require(file);
-  }, console.log);
+const needsEditor = (suite) => suite !== 'unit' && suite !== 'integration';
 
-function runPackaged(files) {
-  packageExtension();
-  return runHere(files);
-}
-
-function runHosted(files) {
-  execSync('npm run -s build', { cwd: projectRoot, stdio: 'inherit' });
-  const loads = files.map((file) => `require(${JSON.stringify(file)});`).join('');
-  const source = `import { runMocha } from './test/support/runMocha';
-    const main = (print) => runMocha(() => { ${loads} }, print);`;
-  // No test looks at this window, and a small one takes less to draw.
-  return runInHost(source, { viewport: { width: 640, height: 400 } });
-}
-
-const suites = { unit: runHere, integration: runHere, host: runHosted, browser: runPackaged, real: runPackaged };
-
-async function runSuite(suite, run = suites[suite]) {
-  if (!run) throw new Error(`There is no suite "${suite}". Choose from: ${Object.keys(suites)}.`);
-  const folder = join(projectRoot, 'test', suite);
-  const files = readdirSync(folder, { recursive: true })
+function filesOf(suite, part) {
+  return readdirSync(join(projectRoot, 'test', suite), { recursive: true })
     .filter((name) => name.endsWith('.test.ts') && name.includes(part))
-    .sort()
-    .map((name) => join(folder, name));
-  console.log(`\n${suite}`);
-  const result = await run(files);
-  if (result.passed + result.failures.length === 0) throw new Error(`No test ran in the ${suite} suite.`);
-  return result;
+    .sort();
 }
 
-/** Runs a suite in another process, and keeps what it prints for later. */
-async function runApart(suite) {
-  const file = join(scratchFolder(), 'output');
-  const output = openSync(file, 'w');
-  const child = fork(__filename, [suite], { stdio: ['ignore', output, output, 'ipc'] });
-  process.on('exit', () => child.kill());
-  let result;
+/**
+ * Each batch gets a process. An editor is slow to start, so its suite is one batch. Otherwise a batch is a few files of
+ * one folder: they share the loading of the source, and the process stays small, which makes it quick to fork.
+ */
+function batchesOf(suite, part) {
+  const batches = [];
+  for (const file of filesOf(suite, part)) {
+    const fits = ({ files }) => dirname(files[0]) === dirname(file) && files.length < FILES_PER_BATCH;
+    const batch = needsEditor(suite) ? batches[0] : batches.find(fits);
+    if (batch) batch.files.push(file);
+    else batches.push({ suite, files: [file] });
+  }
+  return batches;
+}
+
+const children = new Set();
+process.on('exit', () => {
+  for (const child of children) child.kill();
+});
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(130));
+
+/** `TICKMARK_TEST_RUN` is a folder for what the batches of one run make only once. */
+const env = { ...process.env, TICKMARK_TEST_RUN: scratchFolder() };
+
+async function runBatch({ suite, files }) {
+  const started = Date.now();
+  const paths = files.map((file) => join(projectRoot, 'test', suite, file));
+  const child = fork(join(__dirname, 'support', 'batch.ts'), [suite, ...paths], {
+    env,
+    stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
+  });
+  children.add(child);
+  const name = needsEditor(suite) ? suite : `${suite}: ${files.join(' ')}`;
+  let result = { passed: 0, skipped: [], failures: [`  ✗ ${name} ended without a result`] };
   child.on('message', (message) => {
     result = message;
   });
   await once(child, 'close');
-  return { suite, result, printed: readFileSync(file, 'utf8') };
-}
-
-function report({ suite, result, printed }) {
-  console.log(printed);
-  if (!result) throw new Error(`The ${suite} suite ended without a result.`);
+  children.delete(child);
+  console.log(`${name} took ${Math.round((Date.now() - started) / 1000)} s`);
   return result;
 }
 
-/** Two suites at a time. The host suite is the shortest, and takes the place of whichever other ends first. */
-async function runAll() {
-  // First, since any other build replaces the dist/ that is being packed.
-  packageExtension();
-  const unit = await runApart('unit');
-  const [integration, browser] = [runApart('integration'), runSuite('browser', runHere)];
-  const host = Promise.race([integration, browser]).then(() => runApart('host'));
-  const [result, ...others] = await Promise.all([browser, unit, integration, host]);
-  return [result, ...others.map(report)];
+/** One build serves every editor, since a second would replace the `dist` that the first is using. */
+async function prepareEditors(suites) {
+  if (!suites.some(needsEditor)) return;
+  const script = suites.includes('browser') || suites.includes('real') ? 'package' : 'build';
+  const built = promisify(exec)(`npm run -s ${script}`, { cwd: projectRoot });
+  // The host suite alone may find desktop VS Code, and then needs neither.
+  await Promise.all([built, ...(script === 'package' ? [getChromium(), getCodeServer()] : [])]);
 }
 
-async function main() {
-  const results = only ? [await runSuite(only)] : await runAll();
+async function main(only, part = '') {
+  if (only && !SUITES.includes(only)) return `There is no suite "${only}". Choose from: ${SUITES.join(', ')}.`;
+  const suites = only ? [only] : USUAL_SUITES;
+  const batches = suites.flatMap((suite) => batchesOf(suite, part));
+  if (batches.length === 0) {
+    const others = SUITES.filter((suite) => filesOf(suite, part).length > 0);
+    return `No file of the ${only} suite has "${part}" in its path. Suites that have one: ${others.join(', ') || 'none'}.`;
+  }
+  const prepared = prepareEditors(suites);
+  // One more than the cores, since a test spends part of its time waiting.
+  const results = await pLimit(availableParallelism() + 1).map(batches, async (batch) => {
+    if (needsEditor(batch.suite)) await prepared;
+    return runBatch(batch);
+  });
   const passed = results.reduce((sum, result) => sum + result.passed, 0);
-  const failures = results.flatMap((result) => result.failures);
-  // The failures are repeated at the end, which is all that is kept of a long log.
-  const summary = ['', ...failures, `${passed} passed, ${failures.length} failed`].join('\n');
-  if (process.send) await new Promise((sent) => process.send({ passed, failures }, sent));
-  else console.log(summary);
-  return failures.length === 0 ? 0 : 1;
+  const [failures, skipped] = ['failures', 'skipped'].map((list) => results.flatMap((result) => result[list]));
+  // Repeated at the end, which is all that is kept of a long log.
+  const counts = `${passed} passed, ${failures.length} failed, ${skipped.length} skipped`;
+  console.log(['', ...skipped, ...failures, `${counts}, in ${Math.round(process.uptime())} s`].join('\n'));
+  if (passed + failures.length + skipped.length === 0) return 'No test has that title.';
+  process.exitCode = failures.length === 0 ? 0 : 1;
 }
 
-main().then(process.exit, (error) => {
-  console.error(error);
-  process.exit(1);
-});
+main(...process.argv.slice(2))
+  .catch((error) => error)
+  .then((problem) => {
+    if (!problem) return;
+    console.error(problem);
+    process.exit(1);
+  });

@@ -1,11 +1,16 @@
 import Mocha from 'mocha';
 
+function reverse(suite) {
+  suite.tests.reverse();
+  suite.suites.reverse().forEach(reverse);
+}
+
 /**
- * Runs the suites that `load` declares, and gives the number that passed and the text of each failure.
+ * Runs the suites that `load` declares, and gives the number that passed, and a text for each failure and skip.
  * It prints through `print`, since an extension host has no console.
  */
 export async function runMocha(load, print) {
-  const result = { passed: 0, failures: [] };
+  const result = { passed: 0, failures: [], skipped: [] };
   class Reporter {
     constructor(runner) {
       runner.on('pass', (test) => {
@@ -18,12 +23,16 @@ export async function runMocha(load, print) {
         result.failures.push(failure);
         print(failure);
       });
-      runner.on('pending', (test) => print(`  - skipped: ${test.fullTitle()}`));
+      runner.on('pending', (test) => {
+        result.skipped.push(`  - skipped: ${test.fullTitle()}`);
+        print(result.skipped.at(-1));
+      });
     }
   }
-  const mocha = new Mocha({ reporter: Reporter, timeout: 180_000, grep: process.env.GREP, failZero: true });
+  const mocha = new Mocha({ reporter: Reporter, timeout: 180_000, grep: process.env.GREP });
   mocha.suite.emit('pre-require', globalThis, 'tests', mocha);
   await load();
+  if (process.env.REVERSE) reverse(mocha.suite);
   await new Promise((resolve) => mocha.run(resolve));
   return result;
 }

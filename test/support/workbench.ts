@@ -84,7 +84,7 @@ export async function launchEditor({
   // The browser lets a frame have a service worker only on the same site as its page.
   if (separateWebviews) server.url = server.url.replace('127.0.0.1', 'editor.tickmark.localhost');
   const browser = await chromium.launch({
-    executablePath: getChromium(),
+    executablePath: await getChromium(),
     args: [
       ...QUIET_BROWSER,
       ...(separateWebviews ? ['--enable-features=StrictOriginIsolation', '--site-per-process'] : []),

@@ -4,10 +4,11 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { installCommandLine } from '../../../scripts/commandLine';
+import { installOnce } from '../../../scripts/install';
 import { scratchFolder, until } from '../../support/scratch';
 import { startModel } from '../../support/scriptedModel';
 
-let program;
+const installation = join(process.env.TICKMARK_TEST_RUN ?? scratchFolder(), 'command-line');
 const cleanUps = [];
 afterEach(() => {
   for (const cleanUp of cleanUps.splice(0)) cleanUp();
@@ -17,7 +18,7 @@ const quoted = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** The packed and installed command line, in a project of these files, with a scripted model. */
 export async function commandLine({ files = {}, settings = {}, env: given = {} } = {}) {
-  program ??= installCommandLine(scratchFolder());
+  const program = join(installOnce(installation, 'the command line', installCommandLine), 'bin', 'tickmark');
   const all = { 'review.enabled': false, ...settings };
   const keyed = Object.fromEntries(Object.entries(all).map(([name, value]) => [`tickmark.${name}`, value]));
   const [root, home] = [scratchFolder(files), scratchFolder({ 'settings.json': JSON.stringify(keyed) })];
