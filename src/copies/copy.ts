@@ -37,7 +37,7 @@ async function surroundingsOf(root: string, listing: Listing, env: Environment):
 }
 
 async function openCopy(options: CopyOptions, work: string): Promise<Copy> {
-  const { exec, sandbox, signal } = options;
+  const { exec, sandbox } = options;
   const root = realPath(options.root);
   const cachePath = slashed(relative(root, options.cacheFolder));
   const listing = await listTree(root, (path) => path === cachePath);
@@ -72,7 +72,8 @@ async function openCopy(options: CopyOptions, work: string): Promise<Copy> {
       return path;
     },
     show: (overrides) => syncCopy(target, overrides),
-    async run(text, { subfolder, env, timeoutSeconds }) {
+    async run(text, { subfolder, env, timeoutSeconds, signal: own }) {
+      const signal = AbortSignal.any([options.signal, own ?? options.signal]);
       await mkdir(join(folder, subfolder), { recursive: true });
       const command = bubblewrap
         ? `${bubblewrap} --chdir ${quoted(join(root, subfolder))} "$BASH" -c ${quoted(text)}`

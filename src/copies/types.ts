@@ -50,5 +50,8 @@ export interface Copy {
   /** Makes the copy equal to the new tree with these overrides, whatever commands have done to it. */
   show(overrides: Overrides): Promise<void>;
   /** Runs a bash command on the tree that is shown, in a folder given from the root, with extra variables. */
-  run(command: string, options: { subfolder: string; env: Environment; timeoutSeconds: number }): ReturnType<Exec>;
+  run(
+    command: string,
+    options: { subfolder: string; env: Environment; timeoutSeconds: number; signal?: AbortSignal },
+  ): ReturnType<Exec>;
 }
