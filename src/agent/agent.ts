@@ -153,7 +153,7 @@ export class Agent<Value> {
 
   private endRound(): string[] {
     const { hooks, maxRounds = Number.POSITIVE_INFINITY } = this.spec;
-    const reminders = hooks.flatMap((each) => each.afterRound?.() ?? []);
+    const reminders = hooks.flatMap((each) => each.afterRound?.(this.spec.thread) ?? []);
     if (++this.rounds === maxRounds)
       reminders.push('<reminder>That was your last round of calls. Conclude now.</reminder>');
     if (this.rounds > maxRounds) this.ending ??= { outcome: 'unfinished' };

@@ -48,7 +48,7 @@ export interface Hooks {
   beforeDelivery?(): Promise<void>;
   afterCall?(effects: readonly Effect[]): Promise<Remark[]>;
   /** Text for the end of the last result of a reply's calls. */
-  afterRound?(): string | undefined;
+  afterRound?(thread: string | undefined): string | undefined;
   /** The agent means to stop. Gives the outcome, or a note that sends it back to work. */
   afterAnswer?(agent: Pick<AgentSpec, 'name' | 'thread' | 'readOnly'>): Promise<Outcome | { note: string }>;
   /** Texts that are put back word for word after compaction. */

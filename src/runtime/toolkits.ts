@@ -21,7 +21,7 @@ export function toolkitsOf({ runtime, conversation, workspace, files, shell }: S
   const places = (): Places => placesIn(workspace, (path) => files.encodingOf(path));
   return [
     filesToolkit(files, runtime.diagnostics),
-    shellToolkit(shell, conversation.copies.folder, jobs, () => conversation.plan.planning),
+    shellToolkit(shell, conversation.copies.folder, jobs, conversation),
     projectToolkit(places, runtime.memory, runtime.secrets),
     hooksToolkit(places),
     scheduleToolkit(runtime.schedules, conversation, runtime.secrets),

@@ -139,6 +139,10 @@ export class Bash {
     return this.tree.isBusy;
   }
 
+  hasLeftovers(): Promise<boolean> {
+    return this.tree.hasLeftovers();
+  }
+
   run(command: string, { cwd, definitions }: ShellState, stdin: Input): Promise<Ending> {
     // Bash reads a byte at a time, so definitions are sent only when they change.
     const changed = definitions === this.definitions ? '' : this.forgetEnvironment + definitions;

@@ -37,7 +37,7 @@ export async function runInFreshShell(shell: ShellContext, text: string, options
   try {
     const ending = await command.wait(timeoutSeconds, signal);
     // A test runner may answer Ctrl+C with a clean exit, which proves nothing.
-    const exitCode = ending ? ending.exitCode || (command.interrupted ? 130 : 0) : null;
+    const exitCode = ending ? ending.exitCode || (command.endedBy ? 130 : 0) : null;
     const printed = output.take();
     const advice = exitCode === 0 ? '' : command.watch?.causes(printed, true);
     return { exitCode, output: advice ? `${printed}\n[${advice}]` : printed };

@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { t } from '@vscode/l10n';
 import type { Secrets } from '../policy/secrets';
-import { abortable } from '../util/async';
+import { abortable, Emitter } from '../util/async';
 import { oneLine } from '../util/text';
 import type { Workspace } from '../workspace/workspace';
 import type { Bash, Ending, Input, ShellState } from './bash';
@@ -56,6 +57,14 @@ interface CommandOptions {
   chat?(text: string): void;
 }
 
+/** `stop` is the Stop button, which ends the run with its jobs. */
+export type Ender = 'user' | 'agent' | 'stop';
+
+/** A helper of the command's, such as a compiler's service, ends a moment after it and is no leftover. */
+const LEFTOVER_WAITS_MS = [10, 40, 100, 150];
+const LEFTOVER_LOOK_MS = 500;
+const LAST_OUTPUT_CHARS = 4_000;
+
 const dim = (text: string): string => `\x1b[0;2m${text}\x1b[0m\n`;
 
 /** One command from start to end, and the places where it shows. */
@@ -69,8 +78,16 @@ export class Command {
   ending: Ending | undefined;
   /** The call that started it, once it is a job. */
   callId: string | undefined;
-  /** The user pressed Ctrl+C, or closed the terminal. */
-  interrupted = false;
+  /** Who has ended or interrupted it, unless it ended by itself. */
+  endedBy: Ender | undefined;
+  /** For a job: its command runs, or a process that the command has left. */
+  isRunning = true;
+  /** For a job: the model knows that it is over. */
+  isReported = false;
+  /** The end of its output, plain, whatever the model has read of it. */
+  lastOutput = '';
+  private readonly over = new Emitter();
+  readonly onOver = this.over.on;
   private screen: Screen;
   private chat: ((text: string) => void) | undefined;
   private midLine = false;
@@ -79,7 +96,7 @@ export class Command {
 
   constructor(
     private readonly shell: ShellContext,
-    private readonly bash: Bash,
+    readonly bash: Bash,
     { text, script = text, state, input, output, chat }: CommandOptions,
   ) {
     this.text = text;
@@ -87,7 +104,7 @@ export class Command {
     this.chat = chat;
     this.watch = bash.confinement?.watch();
     bash.onOutput = (raw) => {
-      if (!this.ending) output.add(raw);
+      output.add(raw);
       this.live.add(raw);
     };
     this.ended = bash.run(script, state, input).then((ending) => this.finish(ending));
@@ -126,29 +143,41 @@ export class Command {
     }
   }
 
+  /** Call once it has ended. Whether a process that it started goes on, as after `&`. */
+  async hasLeftovers(): Promise<boolean> {
+    for (const ms of LEFTOVER_WAITS_MS) {
+      if (!(await this.bash.hasLeftovers())) return false;
+      await sleep(ms);
+    }
+    return this.bash.hasLeftovers();
+  }
+
   /** Moves to a terminal of its own, where the user can type. */
   becomeJob(id: string, callId: string): void {
     this.live.flush();
     this.note(t('Goes on as job {0}, in a terminal of its own', id));
     this.screen.release();
     this.callId = callId;
-    const input = this.bash.input();
+    const input = this.ending ? undefined : this.bash.input();
     const type = (line?: string): void => {
       if (!this.ending) void (line === undefined ? input?.end() : input?.write(line));
     };
     const name = t('Tickmark job {0}: {1}', id, oneLine(this.shell.secrets.redact(plainText(this.text)), 40));
     this.screen = this.shell.terminal.screen({ ...this.controls(), type: input && type }, name);
     this.screen.write(this.heading);
+    void this.follow();
   }
 
-  async kill(): Promise<void> {
+  async kill(by: Ender): Promise<void> {
+    if (!this.isRunning) return;
+    this.blame(by);
     await Promise.all([this.bash.end(), this.ended.catch(() => {})]);
+    this.setOver();
   }
 
-  /** The user's own end to it, which the model is told of. */
+  /** The user's own end to it. */
   stop(): void {
-    this.interrupted ||= !this.ending;
-    void this.bash.end();
+    void this.kill('user');
   }
 
   reveal(): void {
@@ -159,16 +188,33 @@ export class Command {
     const close = (): void => this.stop();
     const interrupt = (): void => {
       // The second Ctrl+C is for programs that ignore the first.
-      if (this.interrupted || this.ending) close();
+      if (this.endedBy || this.ending) close();
       else this.bash.interrupt();
-      this.interrupted ||= !this.ending;
+      this.blame('user');
     };
     return { interrupt, close };
+  }
+
+  private blame(by: Ender): void {
+    if (this.callId ? this.isRunning : !this.ending) this.endedBy ??= by;
+  }
+
+  private async follow(): Promise<void> {
+    await this.ended.catch(() => {});
+    while (this.isRunning && (await this.bash.hasLeftovers())) await sleep(LEFTOVER_LOOK_MS, undefined, { ref: false });
+    this.setOver();
+  }
+
+  private setOver(): void {
+    if (!this.isRunning) return;
+    this.isRunning = false;
+    this.over.fire();
   }
 
   private show(raw: string): void {
     const text = this.shell.secrets.redact(raw);
     this.screen.write(text);
+    this.lastOutput = plainText(this.lastOutput + text).slice(-LAST_OUTPUT_CHARS);
     // The chat only appends, so a redrawn line goes below its earlier state.
     const redrawn = this.midLine && /^[^\n]*\r[^\n]/.test(text);
     this.chat?.((redrawn ? '\n' : '') + plainText(text));

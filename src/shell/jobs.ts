@@ -13,11 +13,16 @@ export class Jobs {
     return this.lists.get(conversationId) ?? [];
   }
 
+  /** Whether a process that the conversation started is still there, in a job or left by `&`. */
+  isAlive(conversationId: string): boolean {
+    return this.of(conversationId).some((job) => job.isRunning);
+  }
+
   /** Returns the job's id. */
   add(conversationId: string, job: Command): string {
     const list = [...this.of(conversationId), job];
     this.lists.set(conversationId, list);
-    job.ended.finally(() => this.changed.fire()).catch(() => {});
+    job.onOver(() => this.changed.fire());
     this.changed.fire();
     return String(list.length);
   }
@@ -25,7 +30,7 @@ export class Jobs {
   /** Ends the jobs of one conversation, or of all. */
   async end(conversationId?: string): Promise<void> {
     const ids = conversationId === undefined ? [...this.lists.keys()] : [conversationId];
-    await Promise.all(ids.flatMap((id) => this.of(id)).map((job) => job.kill()));
+    await Promise.all(ids.flatMap((id) => this.of(id)).map((job) => job.kill('user')));
     for (const id of ids) this.lists.delete(id);
   }
 }

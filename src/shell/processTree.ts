@@ -3,6 +3,7 @@ import { readdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { type Platform, systemOf } from '../util/platform';
 import type { Launch } from './environment';
+import { processesOf } from './processTable';
 import { UNIX_WATCHDOG, WINDOWS_WATCHDOG } from './watchdog';
 
 /** A bash in a session of its own, so it has no terminal to prompt on, and whose processes end together. */
@@ -14,10 +15,15 @@ export class ProcessTree {
   leader: number | undefined;
 
   private readonly isUnix: boolean;
-  /** On Windows, settles once the watchdog has the shell's number. */
-  private readonly numbered: Promise<unknown> | undefined;
+  /** On Windows, the shell's number, once the watchdog has it. */
+  private readonly numbered: Promise<number | undefined> | undefined;
 
-  constructor({ bash, env, confinement }: Launch, script: string, platform?: Platform) {
+  constructor(
+    private readonly launch: Launch,
+    script: string,
+    platform?: Platform,
+  ) {
+    const { bash, env, confinement } = launch;
     const { isUnix } = systemOf(platform);
     this.isUnix = isUnix;
     // Git Bash numbers its processes in its own way, and the watchdog needs the shell's number.
@@ -48,8 +54,12 @@ export class ProcessTree {
     if (isUnix) this.root.on('exit', () => this.dismissOnceEmpty());
     else {
       this.numbered = new Promise((resolve) => {
-        this.root.stderr.once('data', (line) => resolve(watch(Number.parseInt(String(line), 10))));
-        this.root.once('close', resolve);
+        this.root.stderr.once('data', (line) => {
+          const id = Number.parseInt(String(line), 10);
+          watch(id);
+          resolve(id);
+        });
+        this.root.once('close', () => resolve(undefined));
       });
     }
     this.root.stdio[3]?.once('data', (info) => {
@@ -72,6 +82,14 @@ export class ProcessTree {
     } catch {
       return false;
     }
+  }
+
+  /** Whether a command that has ended has left a process. Those have lost their parent, unlike the shell's `cat`. */
+  async hasLeftovers(): Promise<boolean> {
+    if (this.leader) return this.isBusy;
+    const shell = this.numbered ? await this.numbered : this.root.pid;
+    const rows = shell === undefined ? [] : await processesOf(shell, this.launch).catch(() => []);
+    return rows.some(({ pid, parent }) => pid !== shell && parent !== shell);
   }
 
   /** Ends the processes at once, with no time to tidy up. */

@@ -17,17 +17,22 @@ find_tree() {
 }
 ${system}`;
 
-export const UNIX_WATCHDOG = watchdog(`
+/** Defines `processes`, which prints a line for each: its number, its parent's and its session's. */
+export const UNIX_PROCESSES = `
 processes() {
   [ -r /proc/self/stat ] || { ps -A -o pid= -o ppid= -o pgid=; return; }
   for file in /proc/[0-9]*/stat; do
     read -r line <"$file" && set -- \${line##*) } && echo "\${line%% *} $2 $4"
   done
-}
+}`;
+
+export const UNIX_WATCHDOG = watchdog(`${UNIX_PROCESSES}
 find_tree; kill -s TERM -- "-$root" $tree
 for _ in 1 2 3 4 5 6 7 8 9 10; do kill -0 $tree || break; sleep 0.05; done
 find_tree; kill -s KILL -- "-$root" $tree
 `);
+
+export const WINDOWS_PROCESSES = `processes() { ps | while read -r row; do echo "\${row#[A-Z]}"; done; }`;
 
 /**
  * Windows loses the parent of each program that Git Bash starts, so `taskkill /T` alone misses them. Git Bash's own
@@ -35,7 +40,7 @@ find_tree; kill -s KILL -- "-$root" $tree
  * Windows programs have started, which `ps` does not see. A row may start with a letter for the process's state.
  */
 export const WINDOWS_WATCHDOG = watchdog(`
-processes() { ps | while read -r row; do echo "\${row#[A-Z]}"; done; }
+${WINDOWS_PROCESSES}
 find_tree
 ids=$(processes | while read -r pid _ _ id _; do case $tree in (*" $pid "*) echo "//PID $id" ;; esac; done)
 [ -z "$ids" ] || taskkill //T //F $ids

@@ -2,7 +2,8 @@ import { setTimeout } from 'node:timers/promises';
 import { t } from '@vscode/l10n';
 import * as z from 'zod';
 import { defineTool, type Tool } from '../../agent/tool';
-import { report, type Shells } from './shells';
+import { report } from './report';
+import type { Shells } from './shells';
 
 /** Waiting for news saves the model a step for each look. The wait doubles for as long as a job stays quiet. */
 const FIRST_PATIENCE_MS = 5_000;
@@ -25,11 +26,11 @@ export function bashOutputTool(shells: Shells): Tool {
         async run() {
           const waitMs = patience.get(job) ?? FIRST_PATIENCE_MS;
           const deadline = Date.now() + waitMs;
-          while (job.output.isEmpty && !job.ending && Date.now() < deadline)
+          while (job.output.isEmpty && job.isRunning && Date.now() < deadline)
             await setTimeout(50, undefined, { signal });
           patience.set(job, job.output.isEmpty ? Math.min(2 * waitMs, LONGEST_PATIENCE_MS) : FIRST_PATIENCE_MS);
           // The age keeps patient looks at a quiet build from passing for a loop.
-          return report(job, job.ending ? '' : `Still running after ${job.seconds} s.`);
+          return report(job, job.isRunning ? `Still running after ${job.seconds} s.` : '');
         },
       };
     },

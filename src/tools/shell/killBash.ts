@@ -1,7 +1,8 @@
 import { t } from '@vscode/l10n';
 import * as z from 'zod';
 import { defineTool, type Tool } from '../../agent/tool';
-import { report, type Shells } from './shells';
+import { report } from './report';
+import type { Shells } from './shells';
 
 export function killBashTool(shells: Shells): Tool {
   return defineTool({
@@ -17,8 +18,8 @@ export function killBashTool(shells: Shells): Tool {
         // Planning may end what planning started.
         effects: job.isThrowaway ? [] : [{ kind: 'kill', job: job.text }],
         async run() {
-          const note = job.ending ? 'The job had already ended.' : 'The job was ended.';
-          await job.kill();
+          const note = job.isRunning ? 'The job was ended.' : 'The job had already ended.';
+          await job.kill('agent');
           return { text: report(job, note).text, outcome: t('ended') };
         },
       };

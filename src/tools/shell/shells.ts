@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { t } from '@vscode/l10n';
 import type { ToolContext, ToolResult } from '../../agent/tool';
 import { isConfined, type Sandboxing } from '../../policy/effects';
 import { Bash, freshState, type Input, type ShellState } from '../../shell/bash';
@@ -10,9 +9,9 @@ import type { Launcher } from '../../shell/environment';
 import type { JobList } from '../../shell/jobs';
 import { Output } from '../../shell/output';
 import { projectsPrograms, redefinedNames } from '../../shell/redefined';
-import { nextStep } from '../../shell/sandbox/advice';
 import { abortable } from '../../util/async';
 import { systemOf } from '../../util/platform';
+import { report } from './report';
 
 /** Long enough to see a server fail on a port that is taken. */
 const JOB_START_SECONDS = 1;
@@ -20,6 +19,8 @@ const JOB_START_SECONDS = 1;
 const RESERVED_CHARS = 600;
 /** Given a pipe and no path, these search the pipe instead of the directory. */
 const SEARCHES_A_PIPE = /\b(rg|ag|ack|ugrep)\b/;
+
+const JOB_ADVICE = 'Read it with bash_output, and end it with kill_bash.';
 
 interface Side {
   bash?: Bash;
@@ -98,26 +99,42 @@ export class Shells {
 
     if (background) {
       const id = this.addJob(command, context);
-      await command.wait(JOB_START_SECONDS, context.signal);
-      return report(command, `Started as job id ${id}. Read it with bash_output, and end it with kill_bash.`);
+      if (await command.wait(JOB_START_SECONDS, context.signal)) await command.hasLeftovers();
+      return report(command, `Started as job id ${id}. ${JOB_ADVICE}`);
     }
     const ending = await command.wait(timeoutSeconds, context.signal);
     if (!ending) {
       side.bash = undefined;
       const id = this.addJob(command, context);
-      const advice = 'Read it with bash_output, and end it with kill_bash.';
-      return report(command, `Still running after ${timeoutSeconds} s, now as job id ${id}. ${advice}`);
+      return report(command, `Still running after ${timeoutSeconds} s, now as job id ${id}. ${JOB_ADVICE}`);
     }
     if (ending.lostCwd) throw this.lost(thread);
     side.state = ending.state ?? side.state;
     thread.cwd = ending.state?.cwd ?? cwd;
-    return report(command, relative(thread.cwd, cwd) === '' ? '' : `Now in ${thread.cwd}`);
+    const moved = relative(thread.cwd, cwd) === '' ? '' : `Now in ${thread.cwd}`;
+    return report(command, [await this.adoptLeftovers(command, side, context), moved].filter(Boolean).join(' '));
+  }
+
+  /** What a command leaves running becomes a job, so that it can be seen and ended. Gives words for the model. */
+  private async adoptLeftovers(command: Command, side: Side, context: ToolContext): Promise<string> {
+    const { bash } = command;
+    if (this.hasJob(bash) || !(await command.hasLeftovers())) return '';
+    // A sandbox's processes can be reached only from their own shell, so that one goes on taking commands.
+    if (!bash.confinement) {
+      side.bash = undefined;
+      bash.retire();
+    }
+    return `What it left running is now job id ${this.addJob(command, context)}. ${JOB_ADVICE}`;
+  }
+
+  private hasJob(bash: Bash): boolean {
+    return this.jobs.all().some((job) => job.bash === bash && job.isRunning);
   }
 
   job(id: string): Command {
     const job = this.jobs.all()[Number(id.replace(/^\D*/, '')) - 1];
     if (job) return job;
-    const running = this.jobs.all().flatMap((command, index) => (command.ending ? [] : [index + 1]));
+    const running = this.jobs.all().flatMap((command, index) => (command.isRunning ? [index + 1] : []));
     throw new Error(`There is no job with id ${id}. Running jobs: ${running.join(', ') || 'none'}.`);
   }
 
@@ -125,14 +142,20 @@ export class Shells {
   async ended({ thread, stopped }: { thread?: string; stopped: boolean }): Promise<void> {
     const shells = thread === undefined ? this.allShells() : shellsOf(this.thread(thread));
     if (thread !== undefined) this.threads.delete(thread);
-    else for (const job of this.jobsOfThisRun.splice(0)) if (stopped) void job.kill();
+    else for (const job of this.jobsOfThisRun.splice(0)) if (stopped) void job.kill('stop');
     // An idle sandbox is not kept between runs, since it has empty folders standing in the project.
     const over = shells.filter((bash) => stopped || thread !== undefined || (bash.confinement && !bash.isBusy));
-    await Promise.all(over.map((bash) => (bash.confinement ? bash.end() : void bash.end())));
+    await Promise.all(over.map((bash) => (bash.confinement ? this.close(bash) : void this.close(bash))));
   }
 
   endShells(): void {
-    for (const bash of this.allShells()) void bash.end();
+    for (const bash of this.allShells()) void this.close(bash);
+  }
+
+  /** A job outlives the shell that started it. */
+  private async close(bash: Bash): Promise<void> {
+    const isKept = this.jobs.all().some((job) => job.bash === bash && job.isRunning && !job.endedBy);
+    await (isKept ? bash.retire() : bash.end());
   }
 
   private allShells(): Bash[] {
@@ -187,26 +210,4 @@ function inputFor(command: string, background: boolean): Input {
   if (SEARCHES_A_PIPE.test(command)) return 'none';
   if (background) return 'typed';
   return systemOf().isLinux ? 'later' : 'none';
-}
-
-/** The command's new output, and how it stands. */
-export function report(command: Command, note: string): ToolResult {
-  const { ending, interrupted } = command;
-  const output = command.output.take().replace(/\n$/, '');
-  const causes = command.watch?.causes(output, Boolean(ending?.exitCode) && !interrupted);
-  const lines = [
-    interrupted && '[The user interrupted this command in the terminal.]',
-    ending && `[exit code ${ending.exitCode}]`,
-    causes && `[${causes} ${nextStep(command.isThrowaway)}]`,
-    note && `[${note}]`,
-  ];
-  const standing = lines.filter(Boolean).join('\n');
-  const closing = output && standing ? `\n${standing}` : standing;
-  return {
-    text: output + closing,
-    closing,
-    isError: ending !== undefined && ending.exitCode !== 0,
-    outcome: ending ? t('exit {0}', ending.exitCode) : t('in the background'),
-    ...(!ending && { job: command.callId }),
-  };
 }

@@ -1,24 +1,33 @@
 import { mkdir } from 'node:fs/promises';
 import type { Toolkit } from '../../agent/toolkit';
+import type { Conversation } from '../../conversation/conversation';
 import type { ShellContext } from '../../shell/command';
 import type { JobList } from '../../shell/jobs';
 import { inSandbox, OUT_OF_SANDBOX } from '../../shell/sandbox/advice';
 import { bashTool } from './bash';
 import { bashOutputTool } from './bashOutput';
 import { killBashTool } from './killBash';
+import { jobNews, jobNewsOnMessage } from './report';
 import { Shells } from './shells';
 
 export function shellToolkit(
   shell: ShellContext,
   logFolder: string,
   jobs: JobList,
-  isPlanning: () => boolean,
+  conversation: Conversation,
 ): Toolkit {
   const shells = new Shells(shell, logFolder, jobs);
   const { sandbox } = shell;
   const jobTools = [bashOutputTool(shells), killBashTool(shells)];
   /** What the model has been told of the sandbox, while that holds. */
   let told: string | undefined;
+  const sandboxNews = async (): Promise<string | undefined> => {
+    const before = told;
+    told = (await sandbox.confines()) ? inSandbox(await sandbox.discards()) : undefined;
+    // Each planning run is told that it can only read, so each needs the exception.
+    if (told) return told !== before || conversation.plan.planning ? told : undefined;
+    return before && OUT_OF_SANDBOX;
+  };
   return {
     async offer() {
       // The start-up files are read while the model thinks. If that fails, the first command says why.
@@ -27,13 +36,9 @@ export function shellToolkit(
       await mkdir(logFolder, { recursive: true }).catch(() => {});
       return { tools: [bashTool(shells, sandbox.isOn), ...jobTools], readable: [logFolder] };
     },
-    async afterMessage() {
-      const before = told;
-      told = (await sandbox.confines()) ? inSandbox(await sandbox.discards()) : undefined;
-      // Each planning run is told that it can only read, so each needs the exception.
-      if (told) return told !== before || isPlanning() ? told : undefined;
-      return before && OUT_OF_SANDBOX;
-    },
+    afterMessage: async () =>
+      [await sandboxNews(), jobNewsOnMessage(jobs, conversation)].filter(Boolean).join('\n') || undefined,
+    afterRound: (thread) => (thread ? undefined : jobNews(jobs)),
     essentials: () => (told ? [told] : []),
     ended: (end) => shells.ended(end),
     dispose: () => shells.endShells(),

@@ -107,7 +107,7 @@ describeSandbox('runs under the sandbox', () => {
       return { write() {}, release() {} };
     };
     const b = await sandboxed({ terminal: { screen } });
-    const running = b.sh('A=1', 'touch started; sleep 600', 'echo $A');
+    const running = b.sh('A=1', 'sh -c ": > started; exec sleep 600"', 'echo $A');
     await until(() => b.has('started'));
     keys.interrupt();
     const [, interrupted, after] = await running;
@@ -192,7 +192,8 @@ describeSandbox('runs under the sandbox', () => {
     };
     const { results, asks } = await b.run(planned(...tries), { plan: true, decide });
     assert.match(textOf(b.model.requests[0].messages.at(-1)), /what they write is thrown away/);
-    assert.deepEqual([results[0], results[1], results[5], asks.length], [OK, `new\n${OK}`, `old\na.txt\n${OK}`, 1]);
+    assert.deepEqual([results[0], results[1], asks.length], [OK, `new\n${OK}`, 1]);
+    assert.ok(results[5].startsWith(`old\na.txt\n${OK}`));
     assert.match(results[2], /^Refused: only reading/);
     assert.deepEqual([readdirSync(join(b.home, 'more')), jobsAtApproval], [['a'], 1]);
     await until(() => countOf(marker) === 0);

@@ -85,12 +85,13 @@ describe('the shell', () => {
     assert.equal((await effect({ reset_cwd: true })).cwd, shell.root);
   });
 
-  it('gives each subagent its own, and ends it with the thread', async () => {
+  it('gives each subagent its own, and what that leaves running outlives the thread as a job', async () => {
     await shell.bash('mkdir sub; cd sub; X=main');
     const [line] = (await shell.bash('sleep 905 & echo "$! $PWD [$X]"', { thread: 't' })).split('\n');
     const [pid, ...rest] = line.split(' ');
     assert.deepEqual([isRunning(pid), ...rest], [true, shell.root, '[]']);
     shell.toolkit.ended({ thread: 't', stopped: false });
+    assert.match(await shell.call('kill_bash', { id: '1' }), /The job was ended/);
     await untilEnded([pid]);
     assert.equal(await shell.bash('echo $X'), 'main\n[exit code 0]');
   });
