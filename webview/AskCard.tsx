@@ -95,9 +95,10 @@ function Decision({ seq, ask }: { seq: number; ask: Ask }): VNode {
       {ask.kind !== 'continue' && (
         <Field
           label={t('Note to the model')}
-          placeholder={t('Add a note (optional)')}
+          placeholder={t('Add a note. Enter rejects with it')}
           value={card.note}
           onText={(text) => changeCard({ note: text })}
+          onEnter={() => note && reject()}
         />
       )}
       <div class="actions">

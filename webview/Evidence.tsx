@@ -3,6 +3,7 @@ import { h, type VNode } from 'preact';
 import type { Baseline, ItemOf, StepState, StepView } from '../src/transcript/protocol';
 import { duration, plainStep, stateWord, stepParts } from '../src/transcript/words';
 import { Card, Fold, Icon, SPINNER } from './controls';
+import { Markdown } from './Markdown';
 import { Output } from './Output';
 import { Confined } from './Sandbox';
 import { running } from './store';
@@ -61,6 +62,7 @@ export function StepRow({ step }: { step: StepView }): VNode {
         {step.state === 'cancelled' ? <del>{plainStep(step.content)}</del> : <StepText text={step.content} />}
         <div class="step-detail">
           {step.check && <code>{step.check}</code>}
+          {step.isAdded && <span class="tag changed">{t('added after approval')}</span>}
           {step.state === 'verified' && !step.checking ? <Proof baseline={step.baseline} /> : remark}
         </div>
       </div>
@@ -131,6 +133,12 @@ export function Revision({ item }: { item: ItemOf<'revision'> }): VNode {
   const title = t('Revision round {0}', item.round);
   return (
     <Card class="evidence revision" icon="sync warn" title={title}>
+      {item.objection && (
+        <>
+          <p>{t('The reviewer objects:')}</p>
+          <Markdown text={item.objection} />
+        </>
+      )}
       {item.problems.map((problem) => {
         const [first, ...rest] = problem.split('\n');
         return (

@@ -8,7 +8,7 @@ import { planOpen, state } from './store';
 
 /** The plan as it stands, kept in sight above the message box. */
 export function PlanBar(): VNode | null {
-  const { steps, progress } = state.value;
+  const { steps, progress, remark } = state.value;
   if (steps.length === 0) return null;
   const counted = steps.filter((step) => step.state !== 'cancelled');
   const current = steps.find((step) => step.state === 'running' || step.state === 'failed');
@@ -22,6 +22,7 @@ export function PlanBar(): VNode | null {
       <summary class="row" onClick={toggle}>
         <Icon name={planOpen.value ? 'chevron-down' : 'chevron-right'} />
         <span class="verb">{t('Steps {0}/{1}', progress.done, progress.total)}</span>
+        {remark && <span class="tag changed">{remark}</span>}
         <span class="subject clip grow">{!planOpen.value && plainStep(current?.content ?? '')}</span>
         <span class="segments" aria-hidden="true">
           {counted.map((step) => (

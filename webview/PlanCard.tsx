@@ -67,7 +67,7 @@ function tidy(steps: PlannedStep[]): PlannedStep[] {
 export function WaitingPlan({ seq, ask }: { seq: number; ask: PlanAsk }): VNode {
   const [card, changeCard] = cardDraft(seq);
   const [editing, setEditing] = useState(card.steps !== undefined);
-  const [allowEdits, setAllowEdits] = useState(false);
+  const { allowEdits = false } = card;
   const edited = card.steps && tidy(card.steps);
   const note = card.note.trim() || undefined;
   const isEmpty = edited?.length === 0;
@@ -94,7 +94,11 @@ export function WaitingPlan({ seq, ask }: { seq: number; ask: PlanAsk }): VNode 
           onEnter={() => note && decide('revise')}
         />
         {state.value.approval === 'ask' && !ask.amendment && (
-          <Checkbox label={t('Allow this run’s edits without asking')} checked={allowEdits} onChange={setAllowEdits} />
+          <Checkbox
+            label={t('Allow this run’s edits without asking')}
+            checked={allowEdits}
+            onChange={(isOn) => changeCard({ allowEdits: isOn })}
+          />
         )}
         {isEmpty && <p class="muted">{t('A plan needs at least one step.')}</p>}
         <div class="actions">

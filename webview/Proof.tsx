@@ -8,13 +8,20 @@ import { Notice } from './Messages';
 import { Output } from './Output';
 
 /** Each verdict's tone for the card, and its icon. */
-export const VERDICT_LOOKS = {
+const VERDICT_LOOKS = {
   proven: ['passed', 'verified-filled good'],
   intact: ['', 'shield'],
   weakened: ['revision', 'warning warn'],
   broken: ['failed', 'error bad'],
   unknown: ['', 'question muted'],
 } as const;
+
+/** A verdict on files that have changed since keeps none of its colour. */
+export function looksOf({ proof: { verdict } }: ProofRecord, isStale: boolean): readonly [tone: string, icon: string] {
+  return isStale && verdict !== 'unknown' ? STALE_LOOKS : VERDICT_LOOKS[verdict];
+}
+
+export const STALE_LOOKS = ['', 'history warn'] as const;
 
 const LIST_ICONS: Record<List, string> = {
   broken: 'error bad',
@@ -61,14 +68,15 @@ export function ProofDetails({ record }: { record: ProofRecord }): VNode {
   return (
     <div class="proof-lists">
       <Output text={reason.split('\n').slice(1).join('\n')} />
-      {proofLists(record).map(({ list, title, meaning, tests }) => (
-        <Fold summary={<Heading icon={LIST_ICONS[list]} title={title} count={tests.length} />} open={list === verdict}>
+      {proofLists(record).map(({ list, title, meaning, count, tests }) => (
+        <Fold summary={<Heading icon={LIST_ICONS[list]} title={title} count={count} />} open={list === verdict}>
           {() => (
             <>
               <p class="muted small">{meaning}</p>
               {tests.map((test) => (
                 <TestRow test={test} />
               ))}
+              {count > tests.length && <p class="muted">{t('{0} more', count - tests.length)}</p>}
             </>
           )}
         </Fold>
@@ -83,10 +91,10 @@ export function ProofDetails({ record }: { record: ProofRecord }): VNode {
   );
 }
 
-export function ProofCard({ item: { record, base } }: { item: ItemOf<'proof'> }): VNode {
-  const [tone, icon] = VERDICT_LOOKS[record.proof.verdict];
+export function ProofCard({ item: { record, base, isStale } }: { item: ItemOf<'proof'> }): VNode {
+  const [tone, icon] = looksOf(record, isStale);
   return (
-    <Card class={`evidence ${tone}`} icon={icon} title={proofHeadline(record)} label={t('Proof')}>
+    <Card class={`evidence ${tone}`} icon={icon} title={proofHeadline(record, isStale)} label={t('Proof')}>
       <p class="step-detail">
         {t('Proof against {0}', base)} {record.suite && <code>{record.suite}</code>}
       </p>

@@ -1,5 +1,6 @@
 import { t } from '@vscode/l10n';
 import type { ComponentChildren, VNode } from 'preact';
+import { endHeadline } from '../src/transcript/endings';
 import type { ItemOf, Report, Review, StepState } from '../src/transcript/protocol';
 import { proofHeadline, reviewTitle } from '../src/transcript/words';
 import { Card, Icon } from './controls';
@@ -7,7 +8,7 @@ import { StepRow } from './Evidence';
 import { FileLink } from './FileLink';
 import { Markdown } from './Markdown';
 import { Output } from './Output';
-import { ProofDetails, VERDICT_LOOKS } from './Proof';
+import { looksOf, ProofDetails, STALE_LOOKS } from './Proof';
 
 function Finding(props: { icon: string; title: string; children: ComponentChildren }): VNode {
   return (
@@ -49,6 +50,12 @@ function groupsOf({
   return groups.filter(([, steps]) => steps.length > 0);
 }
 
+const staleReport = (report: Report): Report => ({
+  ...report,
+  verified: [],
+  stale: [...report.verified, ...report.stale],
+});
+
 function Steps({ item, report }: { item: ItemOf<'end'>; report: Report }): VNode {
   const { changedTests, newErrors, review } = report;
   const filled = groupsOf(report);
@@ -85,30 +92,39 @@ function Steps({ item, report }: { item: ItemOf<'end'>; report: Report }): VNode
   );
 }
 
-/** The proof leads, where there is one. */
-export function ReportCard({ item }: { item: ItemOf<'end'> }): VNode {
-  const { report, proof, obstacle } = item;
-  const isDone = item.outcome === 'done';
-  const outcome = isDone ? t('Done') : t('Unfinished');
+function looksOfEnd({ outcome, report, proof, isStale }: ItemOf<'end'>): readonly [tone: string, icon: string] {
+  if (outcome !== 'done')
+    return proof?.proof.verdict === 'broken' && !isStale ? looksOf(proof, false) : ['revision', 'warning warn'];
+  if (proof) return looksOf(proof, isStale);
   // Green is kept for work that a check or the tests have proved.
-  let [tone, icon]: readonly [string, string] = report?.verified[0] ? ['passed', 'pass-filled good'] : ['', 'check'];
-  if (proof && (proof.proof.verdict !== 'unknown' || !report)) [tone, icon] = VERDICT_LOOKS[proof.proof.verdict];
-  if (!isDone && tone !== 'failed') [tone, icon] = ['revision', 'warning warn'];
-  const counts = [...(proof ? [outcome] : []), ...(report ? groupsOf(report).map(([, , count]) => count) : [])];
-  const aside = <span class="muted">{counts.join(' · ')}</span>;
+  return isStale ? STALE_LOOKS : report?.verified[0] ? ['passed', 'pass-filled good'] : ['', 'check'];
+}
+
+/** The verdict leads if the run is done, and otherwise the reason why it is not. */
+export function ReportCard({ item }: { item: ItemOf<'end'> }): VNode {
+  const { proof, obstacle, isStale, shortfalls } = item;
+  const isDone = item.outcome === 'done';
+  const report = item.report && (isStale ? staleReport(item.report) : item.report);
+  const [tone, icon] = looksOfEnd(item);
+  const counts = [
+    ...(proof && isDone ? [t('Done')] : []),
+    ...(report ? groupsOf(report).map(([, , count]) => count) : []),
+  ];
+  // The steps and the proof show the details of every other cause.
+  const details = shortfalls
+    .filter(({ kind }) => kind === 'unasked' || (kind === 'errors' && !report))
+    .flatMap((one) => one.details);
   return (
     <Card
       class={`evidence ${tone}`}
       icon={icon}
-      title={proof ? proofHeadline(proof) : outcome}
+      title={endHeadline(item)}
       label={t('Report')}
-      aside={aside}
+      aside={counts.length > 0 && <span class="muted">{counts.join(' · ')}</span>}
     >
-      {obstacle && (
-        <Finding icon="comment warn" title={t('The agent says that it cannot finish')}>
-          <Markdown text={obstacle} />
-        </Finding>
-      )}
+      {obstacle && <Markdown text={obstacle} />}
+      <Output text={details.join('\n')} />
+      {proof && !isDone && <p>{proofHeadline(proof, isStale)}</p>}
       {proof && <ProofDetails record={proof} />}
       {report && <Steps item={item} report={report} />}
     </Card>

@@ -1,23 +1,19 @@
 import { t } from '@vscode/l10n';
 import type { VNode } from 'preact';
+import { laterNews } from '../src/transcript/endings';
 import type { Fault, ItemOf, ToHost } from '../src/transcript/protocol';
 import { figuresOf } from '../src/transcript/words';
 import { Changes } from './Changes';
-import { Button, Card, Icon } from './controls';
-import { focusMessageBox } from './draft';
+import { Button, Card, Icon, QuietButton } from './controls';
 import { post } from './host';
 import { ReportCard } from './Report';
 import { running } from './store';
+import { act } from './Unfinished';
 
 type Props = { item: ItemOf<'end'> };
 
-const hasReport = ({ outcome, report, proof, obstacle }: Props['item']): boolean =>
-  Boolean(proof ?? obstacle) || (report !== undefined && (outcome === 'done' || outcome === 'unfinished'));
-
-function resume(): void {
-  post({ type: 'resume' });
-  focusMessageBox();
-}
+const hasReport = ({ outcome, report, proof }: Props['item']): boolean =>
+  outcome === 'unfinished' || proof !== undefined || (report !== undefined && outcome === 'done');
 
 function remedy(fault: Fault | undefined): [title: string, fix: string, request: ToHost] {
   const pickModel: ToHost = { type: 'command', name: 'pickModel' };
@@ -41,7 +37,7 @@ function Failure({ item }: Props): VNode {
     <Button primary={!retryFirst} onClick={() => post(request)}>
       {fix}
     </Button>,
-    <Button primary={retryFirst} onClick={resume}>
+    <Button primary={retryFirst} onClick={() => act('resume', item.taskId)}>
       {t('Retry')}
     </Button>,
   ];
@@ -54,19 +50,33 @@ function Failure({ item }: Props): VNode {
 }
 
 function Ending({ item }: Props): VNode | null {
-  if (item.outcome === 'failed' && !item.interrupted) return <Failure item={item} />;
-  if (item.outcome === 'done' || item.outcome === 'rejected') return null;
-  const canResume = item.latest && !running.value;
-  const unfinished = hasReport(item) ? t('Some work is left.') : t('The run ended with work left.');
-  const ended = item.outcome === 'stopped' ? t('Stopped.') : unfinished;
+  const { outcome, interrupted, latest, standing, taskId } = item;
+  const news = laterNews(item);
+  const isSettled = standing === 'dismissed' || standing === 'done';
+  if (outcome === 'failed' && !interrupted) return <Failure item={item} />;
+  if (outcome === 'done' || (outcome === 'rejected' && standing !== 'unfinished')) return null;
+  const ended = interrupted
+    ? t('The run was interrupted.')
+    : outcome === 'stopped'
+      ? t('Stopped.')
+      : t('Some work is left.');
+  const isOpen = latest && !running.value;
   return (
     <div class="line ending">
-      <Icon name={item.interrupted ? 'debug-disconnect warn' : 'debug-pause muted'} />
-      <p class="grow">{item.interrupted ? t('The run was interrupted.') : ended}</p>
-      {canResume && (
-        <Button primary={item.interrupted} onClick={resume}>
+      <Icon name={interrupted && !news ? 'debug-disconnect warn' : 'debug-pause muted'} />
+      <p class="grow">{news ?? ended}</p>
+      {isOpen && !isSettled && (
+        <Button primary={interrupted} onClick={() => act('resume', taskId)}>
           {t('Resume')}
         </Button>
+      )}
+      {isOpen && standing === 'unfinished' && (
+        <QuietButton
+          class="quiet fixed"
+          icon="close"
+          label={t('Dismiss this task')}
+          onClick={() => act('dismiss', taskId)}
+        />
       )}
     </div>
   );

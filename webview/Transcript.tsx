@@ -114,6 +114,8 @@ function Progress(): VNode {
             <Icon name={SPINNER} />
             {activity?.type === 'proving' ? (
               <Proving text={activity.text} />
+            ) : activity?.type === 'verifying' ? (
+              t('Not finished yet. Checking the work…')
             ) : activity ? (
               t('Summarising earlier turns…')
             ) : (

@@ -1,6 +1,6 @@
 import { signal } from '@preact/signals';
 import { t } from '@vscode/l10n';
-import type { Item } from '../src/transcript/protocol';
+import type { ChatState, Item } from '../src/transcript/protocol';
 
 /** The text of the page's one live region. */
 export const announcement = signal('');
@@ -15,10 +15,20 @@ function milestone(item: Item | undefined): string | undefined {
       if (item.purpose !== 'tick') return undefined;
       return item.status === 'passed' ? t('A check is green.') : t('A check is red.');
     case 'end':
-      return item.outcome === 'done' ? t('Tickmark has finished.') : t('Tickmark ended the run early.');
+      if (item.outcome !== 'done') return t('Tickmark ended the run early.');
+      return item.proof?.proof.verdict === 'unknown'
+        ? t('Tickmark has finished. Its changes are not proved.')
+        : t('Tickmark has finished.');
     default:
       return undefined;
   }
+}
+
+/** What was said of another conversation does not hold for the one that is now on show. */
+export function announceConversation(items: readonly Item[], { running, waiting }: ChatState): void {
+  const atWork =
+    waiting.length > 0 ? t('Tickmark needs your decision, above the text box.') : t('Tickmark is working.');
+  announcement.value = running ? atWork : (milestone(items.findLast(({ kind }) => kind === 'end')) ?? '');
 }
 
 /** Tells a screen reader of milestones, and reads out each reply once it is whole. Deltas never come here. */

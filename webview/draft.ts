@@ -1,10 +1,13 @@
 import { signal } from '@preact/signals';
 import { createRef } from 'preact';
-import type { Draft, Image, ItemOf, Reference } from '../src/transcript/protocol';
+import type { Draft, ItemOf, ToWebview } from '../src/transcript/protocol';
 import { post } from './host';
 import { conversationId } from './store';
 
-export const draft = signal<Draft>({ text: '', references: [], images: [], plan: false, editing: null, card: null });
+/** Cards of conversations that the user has left for good are forgotten in the end. */
+const KEPT_CARDS = 50;
+
+export const draft = signal<Draft>({ text: '', references: [], images: [], plan: false, editing: null, cards: [] });
 export const messageBox = createRef<HTMLTextAreaElement>();
 
 /** The host keeps a copy, which outlives this page. */
@@ -18,7 +21,8 @@ export function focusMessageBox(): void {
 }
 
 /** Adds to what is there, and never replaces it. */
-export function compose(addition: { text?: string; references?: Reference[]; images?: Image[] }): void {
+export function compose(addition: Omit<Extract<ToWebview, { type: 'compose' }>, 'type'>): void {
+  if (addition.replaces !== undefined) beginEdit(addition.replaces, '');
   const { text, references, images } = draft.value;
   const known = new Set(references.map((reference) => JSON.stringify(reference)));
   const added = addition.references?.filter((reference) => !known.has(JSON.stringify(reference))) ?? [];
@@ -30,10 +34,14 @@ export function compose(addition: { text?: string; references?: Reference[]; ima
   focusMessageBox();
 }
 
-export function startEditing({ seq, text }: ItemOf<'user'>): void {
+function beginEdit(seq: number, text: string): void {
   const { text: typed, references, images, editing } = draft.value;
   const before = editing ?? { stashed: typed, extras: { references, images } };
   changeDraft({ text, references: [], images: [], editing: { ...before, conversationId: conversationId.value, seq } });
+}
+
+export function startEditing({ seq, text }: ItemOf<'user'>): void {
+  beginEdit(seq, text);
   post({ type: 'edit', seq });
   focusMessageBox();
 }
@@ -45,11 +53,14 @@ export function clearDraft(): void {
   focusMessageBox();
 }
 
-type CardDraft = NonNullable<Draft['card']>;
+type CardDraft = Draft['cards'][number];
 
 /** What has been typed into the card of this ask, and a way to change it. */
 export function cardDraft(seq: number): [CardDraft, (change: Partial<CardDraft>) => void] {
   const key = `${conversationId.value}:${seq}`;
-  const card = draft.value.card?.key === key ? draft.value.card : { key, note: '' };
-  return [card, (change) => changeDraft({ card: { ...card, ...change } })];
+  const { cards } = draft.value;
+  const card = cards.find((one) => one.key === key) ?? { key, note: '' };
+  // A conversation has one waiting card at a time.
+  const others = cards.filter((one) => !one.key.startsWith(`${conversationId.value}:`)).slice(-KEPT_CARDS);
+  return [card, (change) => changeDraft({ cards: [...others, { ...card, ...change }] })];
 }

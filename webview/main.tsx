@@ -21,6 +21,7 @@ import { PlanBar } from './PlanBar';
 import { StatusLine } from './StatusLine';
 import { completions, conversationId, planOpen, showEarlier, showSnapshot, showUpdate, state } from './store';
 import { Transcript } from './Transcript';
+import { Unfinished } from './Unfinished';
 import { WorktreeBar } from './Worktree';
 
 function StorageFault(): VNode | null {
@@ -47,6 +48,7 @@ function App(): VNode {
         <StorageFault />
         <Background />
         <WorktreeBar />
+        <Unfinished />
         <PlanBar />
         <Composer />
         <StatusLine />

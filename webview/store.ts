@@ -1,6 +1,6 @@
 import { computed, type Signal, signal } from '@preact/signals';
 import type { ChatState, Completion, Item, Patch, ToWebview } from '../src/transcript/protocol';
-import { announce } from './announce';
+import { announce, announceConversation } from './announce';
 
 /** While the view follows a long run, it lets go of all but this many items. Scrolling up fetches them again. */
 const KEPT_ITEMS = 120;
@@ -15,6 +15,9 @@ export const state = signal<ChatState>({
   activity: null,
   steps: [],
   progress: { done: 0, total: 0 },
+  remark: null,
+  unfinished: [],
+  faults: [],
   jobs: [],
   elsewhere: [],
   usage: { total: { input: 0, output: 0, cached: 0 }, context: 0, window: null },
@@ -47,6 +50,7 @@ export function showSnapshot(snapshot: Extract<ToWebview, { type: 'snapshot' }>)
   state.value = snapshot.state;
   following.value = true;
   planOpen.value = false;
+  announceConversation(snapshot.items, snapshot.state);
   prompts.splice(0, prompts.length, ...snapshot.prompts);
 }
 

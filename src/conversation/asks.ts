@@ -20,7 +20,7 @@ export const askSchema = z.discriminatedUnion('kind', [
     /** A change to an approved plan. Rejecting it keeps the plan and does not end the run. */
     amendment: z.boolean(),
   }),
-  /** Leave to weaken tests. `output` is how a test's old form fails on the new code. The API calls this kind `plan`. */
+  /** The user's permission to weaken these tests. `output` is how a test's old form fails on the new code. */
   z.object({
     kind: z.literal('tests'),
     summary,
@@ -49,6 +49,8 @@ export const answerSchema = z.object({
   /** Feedback on a plan, the reason for a rejection, or the answer to a question. */
   note: z.string().optional(),
   always: z.boolean().optional(),
+  /** The host rejected it, since nobody could be asked. */
+  isUnattended: z.boolean().optional(),
   /** The plan as the user edited it. A step that the user added has an empty id. */
   steps: z.array(plannedStepSchema).optional(),
   allowEdits: z.boolean().optional(),

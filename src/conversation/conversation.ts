@@ -7,23 +7,11 @@ import { messageOf } from '../util/errors';
 import { lockFolder } from '../util/lock';
 import { Copies } from './copies';
 import { type Event, type EventOf, eventSchema, type NewEvent } from './events';
-import { Ledger } from './ledger';
+import type { Ledger } from './ledger';
 import { EventLog } from './log';
 import type { PlanState } from './planState';
+import { afterRewind } from './rewind';
 import { ConversationState } from './state';
-
-const LASTING: Event['type'][] = ['renamed', 'isolated', 'discarded', 'applying', 'applied', 'attempts'];
-
-/** A rewind takes back what was said, not what happened to files, worktrees or the title. */
-function afterRewind(events: readonly Event[], rewind: EventOf<'rewound'>): Event[] {
-  const kept = events.flatMap((event): Event[] => {
-    if (event.seq < rewind.to || LASTING.includes(event.type)) return [event];
-    // Its step is gone, and an earlier plan may have one with the same id.
-    return event.type === 'changed' ? [{ ...event, stepId: undefined }] : [];
-  });
-  // Changes that have lost their run are known by the rewind that follows them.
-  return kept.some(({ seq, type }) => seq >= rewind.to && type === 'changed') ? [...kept, rewind] : kept;
-}
 
 export class ConversationBusy extends Error {
   constructor() {
@@ -42,7 +30,6 @@ export class Conversation {
   readonly onStorageFault = this.faultChanged.on;
 
   state = new ConversationState();
-  ledger = new Ledger();
   /** Why the log cannot be written. The events are kept in memory, and written once it can be. */
   storageFault: string | undefined;
 
@@ -73,6 +60,10 @@ export class Conversation {
     return this.state.plan;
   }
 
+  get ledger(): Ledger {
+    return this.plan.ledger;
+  }
+
   get pendingAsks(): readonly EventOf<'asked'>[] {
     return this.state.pendingAsks;
   }
@@ -95,7 +86,7 @@ export class Conversation {
   append(fresh: NewEvent): Event {
     const hold = this.hold();
     try {
-      const event = { ...this.withoutSecrets(fresh), seq: this.lastSeq + 1, at: Date.now() };
+      const event = { ...this.withoutSecrets(fresh), seq: Math.floor(this.lastSeq) + 1, at: Date.now() };
       if (!this.closed) {
         this.write(event);
         this.apply(event);
@@ -118,7 +109,7 @@ export class Conversation {
   }
 
   catchUp(): void {
-    for (const event of this.log.readNew()) if (event.seq > this.lastSeq) this.apply(event);
+    for (const event of this.log.readNew(this.lastSeq, this.lock !== undefined)) this.apply(event);
   }
 
   private takeLock(): void {
@@ -168,19 +159,13 @@ export class Conversation {
   private apply(event: Event): void {
     this.lastSeq = event.seq;
     if (event.type !== 'rewound') {
-      this.fold(event);
+      this.state.apply(event);
       this.appended.fire(event);
       return;
     }
     const kept = afterRewind(this.events, event);
     this.state = new ConversationState();
-    this.ledger = new Ledger();
-    for (const earlier of kept) this.fold(earlier);
+    for (const earlier of kept) this.state.apply(earlier);
     this.reset.fire();
-  }
-
-  private fold(event: Event): void {
-    this.state.apply(event);
-    this.ledger.apply(event);
   }
 }

@@ -58,6 +58,8 @@ function event<Type extends string, Shape extends z.ZodRawShape>(type: Type, sha
   return z.object({ type: z.literal(type), thread: z.string().optional(), ...shape });
 }
 
+const restSchema = z.array(z.object({ seq: z.number(), change: fileChangeSchema }));
+
 export const eventSchema = z.discriminatedUnion('type', [
   /** Fixes a thread's system prompt and tool list. `agent` names a subagent or the reviewer. */
   event('opened', { system: z.string(), tools: z.array(toolSpecSchema), agent: z.string().optional() }),
@@ -65,8 +67,21 @@ export const eventSchema = z.discriminatedUnion('type', [
   /** The events from seq `to` up to this one no longer count, except for what they did to files. */
   event('rewound', { to: z.number() }),
 
-  /** A run follows the user's message, or takes up an earlier run where it ended. `ofPlan` takes up the list too. */
-  event('run_started', { planning: z.boolean(), resumed: z.boolean(), ofPlan: z.boolean().optional() }),
+  /** Stands for a record that cannot be read. It is never stored. */
+  event('damaged', { mayHoldChanges: z.boolean() }),
+
+  /**
+   * A run follows the user's message, or is `resumed` without one. It goes on with `task`, or else begins a task whose
+   * id is this event's seq. Only formats 1 and 2 have `ofPlan`.
+   */
+  event('run_started', {
+    planning: z.boolean(),
+    resumed: z.boolean(),
+    task: z.number().optional(),
+    ofPlan: z.boolean().optional(),
+  }),
+  /** The user wants no more of this unfinished task. */
+  event('dismissed', { task: z.number() }),
   event('run_ended', {
     outcome: outcomeSchema,
     /** The final reply; on failure, the cause. */
@@ -154,19 +169,36 @@ export const eventSchema = z.discriminatedUnion('type', [
     steps: z.array(plannedStepSchema),
     amendment: z.boolean(),
     allowEdits: z.boolean(),
+    /** The steps that the user has refused so far. */
+    removed: z.array(plannedStepSchema).optional(),
   }),
-  /** A `fresh` list is another task's, and inherits nothing. `skips` is the id of a step that the user has skipped. */
-  event('todos', { todos: z.array(todoSchema), fresh: z.boolean().optional(), skips: z.string().optional() }),
-  /** `stepIds` are the steps it ran for. */
+  /**
+   * A `fresh` list inherits nothing. Any other is that of `task`, or else the latest one, and the run goes on with that
+   * task. But `skips`, the id of a step that the user has skipped, changes only that step.
+   */
+  event('todos', {
+    todos: z.array(todoSchema),
+    fresh: z.boolean().optional(),
+    skips: z.string().optional(),
+    task: z.number().optional(),
+  }),
+  /** `stepIds` are the steps it ran for, in the list of `task` or else the latest one. */
   event('checked', {
+    task: z.number().optional(),
     evidence: evidenceSchema,
     purpose: z.enum(['baseline', 'tick', 'rerun']),
     stepIds: z.array(z.string()),
   }),
+  /** This check had to run again and could not, so its evidence no longer counts. */
+  event('outdated', { check: z.string() }),
   /** The hash of the workspace's tree now. With none, files have changed and it is not known to what. */
   event('tree', { hash: z.string().optional() }),
   /** The proof of a run's changes, or of the working tree against the git ref `base`. `tree` is the hash it was taken on. */
   event('proved', { ...proofRecordSchema.shape, base: z.string().optional() }),
+  /** No later proof answers for the changes so far: they add up to nothing, or the user has accepted them. */
+  event('settled', {}),
+  /** The errors that the editor shows now and did not show before the work. */
+  event('diagnosed', { errors: z.array(z.string()) }),
   event('reviewed', reviewSchema.shape),
   event('revising', { round: z.number(), problems: z.array(z.string()) }),
 
@@ -180,6 +212,10 @@ export const eventSchema = z.discriminatedUnion('type', [
   /** How the attempts at the plan of the call `callId` stand, the best first. `picked` is the one that was applied. */
   event('attempts', { callId: z.string(), attempts: z.array(attemptSchema), picked: z.string().optional() }),
 
+  /** An undo of the events `undoes` begins. The next `changed` by an undo ends it. */
+  event('undoing', { undoes: z.array(z.number()), rest: restSchema.optional() }),
+  /** Stored before that undo writes the file. */
+  event('restoring', { change: fileChangeSchema }),
   /** Files changed by a call or by the command `check`, during the step `stepId`; or by an undo of the events `undoes`. */
   event('changed', {
     ...changeSetSchema.shape,
@@ -188,7 +224,7 @@ export const eventSchema = z.discriminatedUnion('type', [
     stepId: z.string().optional(),
     undoes: z.array(z.number()).optional(),
     /** With this, the undo is of a hunk or a file in the review, and this is what it leaves of `undoes` in that file. */
-    rest: z.array(z.object({ seq: z.number(), change: fileChangeSchema })).optional(),
+    rest: restSchema.optional(),
     conflicts: z.array(z.string()).optional(),
     /** Those of the conflicts that were left because their author is in doubt. */
     unsure: z.array(z.string()).optional(),
@@ -205,8 +241,10 @@ export type LiveEvent = { thread?: string } & (
   | Exclude<ModelProgress, { type: 'warning' }>
   | { type: 'output'; callId: string; text: string }
   /** A check is running, until the next `checked` event. Its output comes with the call id `check`. */
-  | { type: 'checking'; command: string; stepIds: string[] }
+  | { type: 'checking'; command: string; stepIds: string[]; task?: number }
   /** What the proof is doing. With no text it is over. */
   | { type: 'proving'; text?: string }
+  /** The model has answered, and its work is being checked. */
+  | { type: 'verifying' }
   | { type: 'compacting' }
 );

@@ -4,8 +4,11 @@ import pLimit from 'p-limit';
 import type { Proof } from '../proof/types';
 import { isAlive } from '../util/processes';
 import type { Event, Outcome } from './events';
-import { LOG_NAME, parseRecord } from './log';
-import { nextTitle } from './state';
+import { eventsIn, LOG_NAME } from './log';
+import { standingOf } from './outcome';
+import type { PlanState } from './planState';
+import { afterRewind } from './rewind';
+import { type ConversationFault, ConversationState } from './state';
 
 export interface HistoryEntry {
   id: string;
@@ -16,66 +19,83 @@ export interface HistoryEntry {
   text: string;
   /** Its log ends in an ask, as when the window was closed on one. */
   isWaiting: boolean;
-  /** Of its latest run. With neither, that run has not ended. */
-  outcome?: Outcome;
+  /** That of its latest run, but never `done` while a task is unfinished. Missing if no run has ended. */
+  outcome?: Outcome | 'undone' | 'dismissed';
+  /** A run has begun and not ended. */
+  isUnderWay: boolean;
   verdict?: Proof['verdict'];
+  /** Files have changed since that verdict. */
+  isStale: boolean;
+  /** What is wrong with the conversation itself. */
+  faults: ConversationFault[];
   hasWorktree: boolean;
   /** A window or a terminal is at work in it. */
   isHeld: boolean;
 }
 
-/** Picks out the few records that matter here before paying to parse any. */
-const SPOKEN = /"type":"(user|renamed|run_started|run_ended|proved|isolated|discarded)"/;
+/** The hash of the workspace's files now, as this conversation takes it. */
+export type TreeNow = (plan: PlanState) => Promise<string | undefined>;
 
-async function readEntry(folder: string, id: string): Promise<HistoryEntry | undefined> {
+/** The bulk of a log is what the model is sent, on which no entry depends. */
+const SKIPPED: Event['type'][] = ['opened', 'reply', 'started', 'result', 'note', 'pruned', 'shortened', 'compacted'];
+
+function stateOf(text: string, isAtRest: boolean): ConversationState {
+  let events: Event[] = [];
+  for (const event of eventsIn(text, { isAtRest, skipped: SKIPPED })) {
+    if (event.type === 'rewound') events = afterRewind(events, event);
+    else events.push(event);
+  }
+  const state = new ConversationState();
+  for (const event of events) state.apply(event);
+  return state;
+}
+
+function outcomeIn(plan: PlanState): HistoryEntry['outcome'] {
+  const { task, ending, unfinished } = plan;
+  if (!task || !ending) return undefined;
+  const standing = standingOf(plan, task);
+  if (unfinished.length > 0) return standing === 'unfinished' ? ending.outcome : 'unfinished';
+  return standing === 'undone' || standing === 'dismissed' || standing === 'done' ? standing : ending.outcome;
+}
+
+async function readEntry(folder: string, id: string, treeNow?: TreeNow): Promise<HistoryEntry | undefined> {
   const file = join(folder, id, LOG_NAME);
   const updatedAt = (await stat(file).catch(() => undefined))?.mtimeMs;
   if (updatedAt === undefined) return undefined;
-  let events: Event[] = [];
-  let isWaiting = false;
-  try {
-    const lines = (await readFile(file, 'utf8')).trimEnd().split('\n');
-    isWaiting = parseRecord(lines.at(-1) ?? '')?.type === 'asked';
-    events = lines
-      .filter((line) => SPOKEN.test(line))
-      .flatMap((line) => parseRecord(line) ?? [])
-      .filter((event) => !event.thread);
-  } catch {
-    // It stays in the list, where opening it gives the cause and it can be deleted.
-  }
-  const said = events.map((event) =>
-    event.type === 'user' ? event.text : event.type === 'run_ended' ? event.answer : '',
-  );
-  const latest = events.slice(
-    Math.max(
-      0,
-      events.findLastIndex(({ type }) => type === 'run_started'),
-    ),
-  );
-  const outcome = latest.find((event) => event.type === 'run_ended')?.outcome;
-  const proved = latest.findLast((event) => event.type === 'proved');
-  const verdict = proved?.suite === undefined ? undefined : proved.proof.verdict;
-  const hasWorktree = events.findLast(({ type }) => type === 'isolated' || type === 'discarded')?.type === 'isolated';
   const isHeld = (await readdir(join(folder, id))).some(
     (name) => name.endsWith('.lock') && isAlive(Number.parseInt(name, 10)),
   );
+  // One that cannot be read stays in the list, where opening it gives the cause and it can be deleted.
+  const state = await readFile(file, 'utf8')
+    .then((text) => stateOf(text, !isHeld))
+    .catch(() => new ConversationState());
+  const { plan, events, title, worktree, pendingAsks, run } = state;
+  const said = events.flatMap((event) =>
+    event.thread ? [] : event.type === 'user' ? event.text : event.type === 'run_ended' ? event.answer : [],
+  );
+  const provedOn = plan.proof?.tree;
+  // The files may have changed while the conversation was closed. Nobody else works in a worktree.
+  const tree = provedOn && treeNow && !worktree ? await treeNow(plan) : undefined;
   return {
     id,
     isHeld,
-    outcome,
-    verdict,
-    hasWorktree,
-    title: events.reduce(nextTitle, ''),
+    outcome: outcomeIn(plan),
+    isUnderWay: run !== undefined,
+    verdict: plan.proof?.proof.verdict,
+    isStale: plan.proof !== undefined && (tree === undefined ? plan.isProofStale : tree !== provedOn),
+    faults: isHeld ? [] : [...state.faults],
+    hasWorktree: worktree !== undefined && !worktree.isDiscarded,
+    title,
     updatedAt,
     text: said.join('\n'),
-    isWaiting,
+    isWaiting: pendingAsks.length > 0,
   };
 }
 
 /** The stored conversations, the latest first. */
-export async function listHistory(folder: string): Promise<HistoryEntry[]> {
+export async function listHistory(folder: string, treeNow?: TreeNow): Promise<HistoryEntry[]> {
   const ids = await readdir(folder).catch((): string[] => []);
-  const entries = await pLimit(8).map(ids, (id) => readEntry(folder, id));
+  const entries = await pLimit(8).map(ids, (id) => readEntry(folder, id, treeNow));
   return entries.filter((entry) => entry !== undefined).sort((a, b) => b.updatedAt - a.updatedAt);
 }
 

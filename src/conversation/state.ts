@@ -20,10 +20,13 @@ function addUsage(a: Usage, b: Usage): Usage {
 }
 
 /** The title after this event: the user's own, else the start of the first message. */
-export function nextTitle(title: string, event: Event): string {
+function nextTitle(title: string, event: Event): string {
   if (event.type === 'renamed') return event.title;
   return !title && event.type === 'user' && !event.thread ? oneLine(event.text, 80) : title;
 }
+
+/** A record that cannot be read, or an apply or undo that has begun and not ended. */
+export type ConversationFault = 'damaged' | 'applying' | 'undoing';
 
 export interface RunFigures {
   steps: number;
@@ -35,10 +38,12 @@ export interface RunFigures {
 export class ConversationState {
   readonly events: Event[] = [];
   readonly main = new Thread();
-  readonly plan = new PlanState(() => this.main.task);
+  readonly plan = new PlanState();
   readonly callIds = new Set<string>();
   /** Only the first fetch from a host asks. */
   readonly approvedHosts: Grant[] = [];
+  /** While an apply or an undo is going on, it is here too. */
+  readonly faults = new Set<ConversationFault>();
   pendingAsks: EventOf<'asked'>[] = [];
   title = '';
   worktree: (Worktree & { isDiscarded?: boolean }) | undefined;
@@ -79,6 +84,13 @@ export class ConversationState {
       case 'reply':
         for (const call of event.calls) this.callIds.add(call.id);
         this.count(event.usage, 1, event.calls.length);
+        break;
+      case 'damaged':
+      case 'applying':
+        this.faults.add(event.type);
+        break;
+      case 'applied':
+        if (event.branch === undefined) this.faults.delete('applying');
         break;
       case 'isolated':
         this.worktree = event;

@@ -37,6 +37,8 @@ export const evidenceSchema = z.object({
   confined: z.boolean().optional(),
   /** The hash of the workspace's tree as the check left it. Missing where that cannot be known, as without git. */
   tree: z.string().optional(),
+  /** Files changed while it ran, so it may have read some of them as they were before. */
+  isOutdated: z.boolean().optional(),
 });
 export type Evidence = z.infer<typeof evidenceSchema>;
 
@@ -49,6 +51,8 @@ export interface Step extends Todo {
   evidence?: Evidence;
   /** The run of its check on approval. If that passed, the check was green before any work. */
   baseline?: Evidence;
+  /** The model added it to an approved plan. */
+  isAdded?: boolean;
 }
 
 export const reviewSchema = z.object({
@@ -57,7 +61,10 @@ export const reviewSchema = z.object({
 });
 export type Review = z.infer<typeof reviewSchema>;
 
-const reportedStepSchema = plannedStepSchema.extend({ alreadyGreen: z.boolean().optional() });
+const reportedStepSchema = plannedStepSchema.extend({
+  alreadyGreen: z.boolean().optional(),
+  isAdded: z.boolean().optional(),
+});
 
 export const reportSchema = z.object({
   verified: z.array(reportedStepSchema),
@@ -79,6 +86,8 @@ export type Report = z.infer<typeof reportSchema>;
 export const proofRecordSchema = proofResultSchema.extend({
   /** The command that ran the tests. Missing where the project has none. */
   suite: z.string().optional(),
+  /** The setting `proof.when` left this run out. */
+  isOff: z.boolean().optional(),
   tree: z.string().optional(),
 });
 export type ProofRecord = z.infer<typeof proofRecordSchema>;

@@ -25,7 +25,7 @@ export interface Original {
   stub?: string;
 }
 
-function withAttachments({ text, attachments = [] }: UserInput): string {
+export function withAttachments({ text, attachments = [] }: UserInput): string {
   const blocks = attachments.map((item) => `<attached ${JSON.stringify(item.label)}>\n${item.text}\n</attached>`);
   return [text, ...blocks].join('\n\n');
 }

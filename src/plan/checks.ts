@@ -1,20 +1,23 @@
 import type { Run } from '../agent/run';
 import { captureCommand } from '../agent/runCommand';
 import type { Checkpoints } from '../checkpoints/checkpoints';
+import type { FileChange, Version } from '../checkpoints/types';
 import type { Conversation } from '../conversation/conversation';
 import type { EventOf } from '../conversation/events';
+import { filesOf } from '../conversation/ledger';
 import type { Evidence, PlannedStep } from '../conversation/steps';
 import { runCheck } from '../shell/check';
 import { abortable } from '../util/async';
 
-export function treeNow({ plan }: Conversation, checkpoints: Checkpoints): Promise<string | undefined> {
+export function treeNow({ plan }: Pick<Conversation, 'plan'>, checkpoints: Checkpoints): Promise<string | undefined> {
   return checkpoints.treeHash(new Map([...plan.checkOutputs.paths].map((path) => [path, undefined])));
 }
 
 /** Records the tree's hash, where that makes any evidence fresh or stale. Says whether the hash could be had. */
 export async function recordTree(conversation: Conversation, checkpoints: Checkpoints): Promise<boolean> {
   const { plan } = conversation;
-  if (!plan.proof && !plan.steps.some((step) => step.evidence)) return true;
+  if (plan.proofs.entries.length === 0 && !plan.tasks.some(({ list }) => list.steps.some((step) => step.evidence)))
+    return true;
   const known = plan.tree;
   const hash = await treeNow(conversation, checkpoints);
   if (hash === undefined) return false;
@@ -24,6 +27,25 @@ export async function recordTree(conversation: Conversation, checkpoints: Checkp
   return true;
 }
 
+/** The returned function says whether the tree with its hash differs from the present one, other than in what checks write anew. */
+async function watchTree(
+  conversation: Conversation,
+  checkpoints: Checkpoints,
+): Promise<(tree?: string) => Promise<boolean>> {
+  const { plan, events } = conversation;
+  const [seq, outputs] = [events.at(-1)?.seq ?? 0, new Set(plan.checkOutputs.paths)];
+  const before = await treeNow(conversation, checkpoints);
+  return async (tree) => {
+    // A file that has just turned out to be such an output is still part of the first hash.
+    const isNewOutput = ({ path }: FileChange): boolean => plan.checkOutputs.paths.has(path) && !outputs.has(path);
+    const learned = filesOf(plan.ledger.since(seq)).filter(isNewOutput);
+    if (learned.length === 0) return tree !== before;
+    const instead = new Map<string, Version | undefined>([...outputs].map((path) => [path, undefined]));
+    for (const change of learned.toReversed()) instead.set(change.path, change.before);
+    return (await checkpoints.treeHash(instead)) !== before;
+  };
+}
+
 /** The distinct checks of these steps, each with the ids of the steps that it proves. */
 export function checksOf(steps: readonly PlannedStep[]): Map<string, string[]> {
   const checks = new Map<string, string[]>();
@@ -31,7 +53,7 @@ export function checksOf(steps: readonly PlannedStep[]): Map<string, string[]> {
   return checks;
 }
 
-export interface CheckRequest extends Pick<EventOf<'checked'>, 'purpose' | 'stepIds'> {
+export interface CheckRequest extends Pick<EventOf<'checked'>, 'purpose' | 'stepIds' | 'task'> {
   command: string;
   callId?: string;
   /** The user asked for this very run. */
@@ -46,10 +68,18 @@ export class Checker {
   ) {}
 
   /** Runs a check through the gate and stores its evidence. Rejects if it is refused or stopped. */
-  async check({ command, purpose, stepIds, callId, byUser }: CheckRequest): Promise<Evidence> {
+  async check({
+    command,
+    purpose,
+    stepIds,
+    callId,
+    byUser,
+    task = this.run.conversation.plan.task?.id,
+  }: CheckRequest): Promise<Evidence> {
     const { run, timeoutSeconds } = this;
     const { conversation, signal, checkpoints, options } = run;
     const output = (text: string): void => options.live({ type: 'output', callId: 'check', text });
+    let changedSince: Awaited<ReturnType<typeof watchTree>> | undefined;
     const result = await captureCommand(
       run,
       {
@@ -57,14 +87,19 @@ export class Checker {
         command,
         callId,
         isModels: true,
-        approved: byUser || conversation.plan.lastApproved.some((step) => step.check === command),
+        approved: byUser || conversation.plan.list.approved.some((step) => step.check === command),
         author: { by: 'check', check: command },
-        onPermitted: () => options.live({ type: 'checking', command, stepIds }),
+        onPermitted: () => options.live({ type: 'checking', command, stepIds, task }),
       },
-      (given) => runCheck(options.shell, command, { ...given, timeoutSeconds, output }),
+      async (given) => {
+        if (purpose !== 'baseline') changedSince = await abortable(watchTree(conversation, checkpoints), signal);
+        return runCheck(options.shell, command, { ...given, timeoutSeconds, output });
+      },
     );
-    const evidence = { command, ...result, tree: await abortable(treeNow(conversation, checkpoints), signal) };
-    conversation.append({ type: 'checked', evidence, purpose, stepIds });
+    const tree = await abortable(treeNow(conversation, checkpoints), signal);
+    const isOutdated = changedSince && (await abortable(changedSince(tree), signal));
+    const evidence = { command, ...result, tree, ...(isOutdated && { isOutdated }) };
+    conversation.append({ type: 'checked', evidence, purpose, stepIds, task });
     return evidence;
   }
 }

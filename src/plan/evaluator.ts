@@ -2,21 +2,26 @@ import { t } from '@vscode/l10n';
 import { resultLimit } from '../agent/executor';
 import type { Run } from '../agent/run';
 import type { AgentSpec, Hooks } from '../agent/spec';
+import type { FileChange } from '../checkpoints/types';
 import type { Outcome } from '../conversation/events';
+import { filesOf } from '../conversation/ledger';
 import type { PlanState } from '../conversation/planState';
-import { isOpen, type Report, type Review, type Step } from '../conversation/steps';
+import { isOpen, type Report, type Step } from '../conversation/steps';
 import { abortable } from '../util/async';
 import { messageOf } from '../util/errors';
 import type { ErrorWatch } from '../workspace/diagnostics';
 import { changedTests } from './changedTests';
 import { type Checker, checksOf, recordTree } from './checks';
 import type { PlanSettings } from './planner';
-import { isQuestion } from './question';
-import { obstacleIn, renderBroken, renderEvidence, renderTodos, WAY_OUT } from './render';
+import { renderBroken, renderEvidence, renderTodos, WAY_OUT } from './render';
 import { review } from './reviewer';
 import type { RunProof } from './runProof';
 
 const MAX_NUDGES = 2;
+/** The message may have been a question, whose answer the user does not want three times. */
+const MAX_PLANNING_NUDGES = 1;
+const PLANNING_NUDGE =
+  'Nothing can be done until a plan is approved. Call propose_plan now. If nothing needs to change, give your answer again.';
 /** A check that changes files makes the others stale, so they may have to run more than once. */
 const MAX_PASSES = 3;
 
@@ -35,15 +40,13 @@ export interface EvaluatorOptions {
   errors: ErrorWatch | undefined;
 }
 
-/** Decides, each time the model means to stop, whether the run is over and how. */
+/**
+ * Checks the work each time the model means to stop, and sends it back while there is something to mend. What it finds
+ * goes into the log, and `outcomeOf` judges that. So its own `done` says only that the model may stop.
+ */
 export class Evaluator implements Hooks {
-  /** The reason that the agent gave for not finishing. */
-  obstacle: string | undefined;
-
   private nudges = 0;
   private revisions = 0;
-  private newErrors: string[] = [];
-  private review: Review | undefined;
   private lastWord: string | undefined;
 
   constructor(
@@ -56,30 +59,23 @@ export class Evaluator implements Hooks {
   }
 
   async afterAnswer(): Promise<Outcome | { note: string }> {
-    const { plan } = this;
-    this.obstacle = obstacleIn(this.run.conversation.state.main.answer);
-    if (this.obstacle) return 'unfinished';
-    if (plan.planning && !plan.sentBack && isQuestion(this.run.conversation.state.main.task.at(-1) ?? ''))
-      return 'done';
-    if (plan.planning) return this.nudge('Nothing can be done until a plan is approved. Call propose_plan now.');
+    const { task, list, planning } = this.plan;
+    if (task?.run.obstacle) return 'done';
+    if (planning) return this.nudge(PLANNING_NUDGE, MAX_PLANNING_NUDGES);
+    await this.run.settleChanges();
     const isTreeKnown = await this.recordTree();
-    if (plan.active && plan.todos.some(isOpen)) {
+    if (list.todos.some(isOpen)) {
       const advice =
         'Steps are still open. Go on with them, and complete each with todo_write, or cancel one that cannot be done.';
-      return this.nudge(`${advice}\n${renderTodos(plan.steps)}`);
+      return this.nudge(`${advice}\n${renderTodos(list.steps)}`, MAX_NUDGES);
     }
-    const problems = await this.findProblems(isTreeKnown);
-    if (problems.length === 0) {
-      const objection = await this.weakenedTests();
-      const unproven = plan.active && plan.steps.some((step) => step.state === 'stale');
-      if (objection === 'refused' || unproven) return 'unfinished';
-      if (!objection) return this.review && this.review.result !== 'satisfied' ? 'unfinished' : 'done';
-      problems.push(objection);
-    }
-    if (this.revisions >= this.options.settings.maxRevisions) return 'unfinished';
+    if (list.isApproved || this.options.proof.isDue) this.run.options.live({ type: 'verifying' });
+    const faults = await this.findProblems(isTreeKnown);
+    const problems = faults.length > 0 ? faults : await this.weakenedTests();
+    if (problems.length === 0 || this.revisions >= this.options.settings.maxRevisions) return 'done';
     const round = ++this.revisions;
     this.run.conversation.append({ type: 'revising', round, problems: problems.map((problem) => problem.shown) });
-    const parts = [...problems.map((problem) => problem.told), ...(plan.active ? [renderTodos(plan.steps)] : [])];
+    const parts = [...problems.map((problem) => problem.told), ...(task?.hasSteps ? [renderTodos(list.steps)] : [])];
     const advice = `The work is not finished. Fix this, then answer again. ${WAY_OUT}`;
     return { note: `<revision>${advice}\n\n${parts.join('\n\n')}\n</revision>` };
   }
@@ -90,12 +86,14 @@ export class Evaluator implements Hooks {
   }
 
   async report(): Promise<Report> {
-    const { steps } = this.plan;
+    const { steps } = this.plan.list;
+    const { newErrors = [], review } = this.plan.task?.run ?? {};
     const list = (belongs: (step: Step) => boolean): Report['verified'] =>
-      steps.filter(belongs).map(({ id, content, check, baseline }) => ({
+      steps.filter(belongs).map(({ id, content, check, baseline, isAdded }) => ({
         id,
         content,
         check,
+        isAdded,
         ...(baseline?.exitCode === 0 && { alreadyGreen: true }),
       }));
     return {
@@ -106,55 +104,56 @@ export class Evaluator implements Hooks {
       open: list(({ state }) => state === 'pending' || state === 'running'),
       cancelled: list(({ state }) => state === 'cancelled'),
       changedTests: await this.changedTests(),
-      newErrors: this.newErrors,
-      review: this.review,
+      newErrors,
+      review,
     };
   }
 
-  private nudge(text: string): Outcome | { note: string } {
-    return this.nudges++ < MAX_NUDGES ? { note: `<nudge>${text}</nudge>` } : 'unfinished';
+  private nudge(text: string, most: number): Outcome | { note: string } {
+    return this.nudges++ < most ? { note: `<nudge>${text}</nudge>` } : 'done';
+  }
+
+  private get changedFiles(): FileChange[] {
+    const { task, ledger } = this.plan;
+    return filesOf(ledger.standing(task?.changes.filter(({ by }) => by === 'agent') ?? []));
   }
 
   private changedTests(): Promise<string[]> {
-    const files = this.plan.changes.flatMap((change) => change.files);
-    return changedTests(files, [...checksOf(this.plan.todos).keys()], this.run.workspace.cwd);
+    return changedTests(this.changedFiles, [...checksOf(this.plan.list.todos).keys()], this.run.workspace.cwd);
   }
 
   private async findProblems(isTreeKnown: boolean): Promise<Problem[]> {
     const { run, plan } = this;
-    this.review = undefined;
-    const { errors: watch, parent } = this.options;
-    const problems = plan.active ? await this.failingChecks(isTreeKnown) : [];
-    if (!plan.isFollowed) {
-      const news = watch ? await abortable(watch.lastNews(run.signal), run.signal) : [];
-      if (news.length > 0) problems.push({ shown: t('The editor shows new errors.'), told: news.join('\n') });
-      return problems.length > 0 ? problems : this.brokenTests();
-    }
-
-    const paths = new Set(plan.changes.flatMap((change) => change.files.map((file) => file.path)));
-    this.newErrors = watch ? await abortable(watch.newErrors([...paths], run.signal), run.signal) : [];
-    if (this.newErrors.length > 0) {
-      const errors = this.newErrors.slice(0, 20).join('\n');
-      problems.push({
-        shown: t('The editor shows new errors:\n{0}', errors),
-        told: `New errors in the editor:\n${errors}`,
-      });
-    }
+    const problems = [...(await this.failingChecks(isTreeKnown)), ...(await this.editorErrors())];
     // The suite's and the reviewer's time is wasted on work that is already known to be wrong.
     if (problems.length === 0) problems.push(...(await this.brokenTests()));
-    if (problems.length > 0 || !this.options.settings.review) return problems;
+    if (problems.length > 0 || plan.list.approvedSteps.length === 0 || !this.options.settings.review) return problems;
 
-    this.review = await review(run, parent, {
+    const { result, feedback } = await review(run, this.options.parent, {
+      changes: this.changedFiles,
       changedTests: await this.changedTests(),
       proof: await this.options.proof.current(),
     });
-    const { result, feedback } = this.review;
     if (result === 'unsatisfied') {
       return [{ shown: t('The reviewer objects: {0}', feedback), told: `A reviewer objects:\n${feedback}` }];
     }
     // The user may have changed files while the reviewer read.
     await this.recordTree();
-    return plan.steps.some((step) => step.state === 'stale') ? this.failingChecks(isTreeKnown) : [];
+    return plan.list.steps.some((step) => step.state === 'stale') ? this.failingChecks(isTreeKnown) : [];
+  }
+
+  /** An approved plan answers for all new errors in its files. Other work is told once of those that it has not seen. */
+  private async editorErrors(): Promise<Problem[]> {
+    const { conversation, signal } = this.run;
+    const { errors: watch } = this.options;
+    if (!watch) return [];
+    const paths = [...new Set(this.changedFiles.map(({ path }) => path))];
+    const finding = this.plan.list.isApproved ? watch.newErrors(paths, signal) : watch.lastNews(signal);
+    const errors = await abortable(finding, signal);
+    if (errors.length > 0 || this.plan.task?.run.newErrors.length) conversation.append({ type: 'diagnosed', errors });
+    if (errors.length === 0) return [];
+    const lines = errors.slice(0, 20).join('\n');
+    return [{ shown: t('The editor shows new errors:\n{0}', lines), told: `New errors in the editor:\n${lines}` }];
   }
 
   private async brokenTests(): Promise<Problem[]> {
@@ -166,18 +165,18 @@ export class Evaluator implements Hooks {
   }
 
   /** This comes last, so that the user is asked once, and about the tests as they will stay. */
-  private async weakenedTests(): Promise<Problem | 'refused' | undefined> {
+  private async weakenedTests(): Promise<Problem[]> {
     const { proof } = this.options;
     const record = await proof.current();
-    if (record?.proof.verdict !== 'weakened') return undefined;
-    const { decision, note } = await proof.askToWeaken(record, this.run.conversation.state.main.answer);
+    if (record?.proof.verdict !== 'weakened') return [];
+    const { decision, note } = await proof.askToWeaken(this.run.conversation.state.main.answer);
     const names = record.proof.weakened.slice(0, 20).join('\n');
     const said = note ? `\nThey say: ${note}` : '';
     const told = `The user ${decision === 'approve' ? 'accepted' : 'refused'} your weakening of these tests:\n${names}${said}`;
     if (decision !== 'approve' && note)
-      return { shown: t('You refused the changes to these tests:\n{0}', names), told };
+      return [{ shown: t('You refused the changes to these tests:\n{0}', names), told }];
     this.lastWord = decision !== 'approve' || note ? told : undefined;
-    return decision === 'approve' ? undefined : 'refused';
+    return [];
   }
 
   private recordTree(): Promise<boolean> {
@@ -193,31 +192,33 @@ export class Evaluator implements Hooks {
         await this.options.checker.check({ command, stepIds, purpose: 'rerun' }).catch((error: unknown) => {
           signal.throwIfAborted();
           isRefused = true;
+          // It was due because something that the hash does not cover may have changed.
+          conversation.append({ type: 'outdated', check: command });
           conversation.warn(t('The check {0} did not run again. {1}', command, messageOf(error)));
         });
       }
-      // It was due because something that the hash does not cover may have changed.
-      if (isRefused) return void conversation.append({ type: 'tree' });
-      if (this.plan.steps.some(({ state }) => state === 'failed')) return;
-      due = this.plan.steps.filter(({ state }) => state === 'stale');
+      const { steps: now } = this.plan.list;
+      if (isRefused || now.some(({ state }) => state === 'failed')) return;
+      due = now.filter(({ state }) => state === 'stale');
       if (due.length > 0 && pass === MAX_PASSES) {
-        return conversation.warn(
-          t('The checks keep changing the files that the others passed on, so they do not all hold at once.'),
-        );
+        return conversation.warn(t('Files keep changing while the checks run, so the checks do not all hold at once.'));
       }
     }
   }
 
   /** Reruns each check whose evidence no longer holds for certain. */
   private async failingChecks(isTreeKnown: boolean): Promise<Problem[]> {
-    const { run, plan } = this;
+    const { run } = this;
+    const { list, mutatedSeq } = this.plan;
     await this.rerun(
-      plan.steps.filter(
+      list.steps.filter(
         ({ status, state, check }) =>
-          status === 'completed' && check && (state !== 'verified' || !isTreeKnown || plan.isDoubtful(check)),
+          status === 'completed' &&
+          check &&
+          (state !== 'verified' || !isTreeKnown || !list.hasRunSince(check, mutatedSeq)),
       ),
     );
-    const failed = plan.steps.flatMap(({ state, evidence }) => (state === 'failed' && evidence ? evidence : []));
+    const failed = list.steps.flatMap(({ state, evidence }) => (state === 'failed' && evidence ? evidence : []));
     if (failed.length === 0) return [];
     const limit = resultLimit((await run.modelFor('execute')).contextWindow);
     return [...new Set(failed)].map((evidence) => ({

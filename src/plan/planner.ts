@@ -6,18 +6,21 @@ import type { ToolContext, ToolResult } from '../agent/tool';
 import type { Answer } from '../conversation/asks';
 import type { PlanState } from '../conversation/planState';
 import { isOpen, type PlannedStep, type Todo } from '../conversation/steps';
+import type { Task } from '../conversation/task';
+import type { TodoList } from '../conversation/todoList';
 import { messageOf } from '../util/errors';
 import { type Checker, checksOf } from './checks';
-import { renderEvidence, renderProposal, renderTodos } from './render';
+import { renderEvidence, renderProposal, renderRefused, renderTodos } from './render';
 import {
+  additionsToAsk,
   amendedTodos,
   claims,
-  continues,
   liveSteps,
   NO_PLAN,
   normaliseSteps,
   requestedTodos,
   type TodoUpdate,
+  taskMeant,
   weakenedSteps,
   withheld,
 } from './rules';
@@ -32,6 +35,8 @@ export interface ApprovedPlan extends Pick<Answer, 'note' | 'allowEdits'> {
   steps: PlannedStep[];
   /** The user changed the steps. */
   edited: boolean;
+  /** The steps that the user has refused. */
+  removed: PlannedStep[];
 }
 
 export interface PlanSettings {
@@ -58,18 +63,22 @@ export class Planner implements Hooks {
     return this.run.conversation.plan;
   }
 
+  private get list(): TodoList {
+    return this.plan.list;
+  }
+
   withList(...lines: string[]): string {
     this.listShownThisRound = true;
-    return [...lines, renderTodos(this.plan.steps)].join('\n\n');
+    return [...lines, renderTodos(this.list.steps)].join('\n\n');
   }
 
   afterRound(): string | undefined {
-    const quiet = !this.listShownThisRound && !this.plan.planning && this.plan.active && this.plan.todos.some(isOpen);
+    const quiet = !this.listShownThisRound && !this.plan.planning && this.list.todos.some(isOpen);
     this.listShownThisRound = false;
     this.quietRounds = quiet ? this.quietRounds + 1 : 0;
     if (this.quietRounds < ROUNDS_BEFORE_REMINDER) return undefined;
     this.quietRounds = 0;
-    return `<reminder>\n${renderTodos(this.plan.steps)}\nKeep it up to date with todo_write.\n</reminder>`;
+    return `<reminder>\n${renderTodos(this.list.steps)}\nKeep it up to date with todo_write.\n</reminder>`;
   }
 
   async propose(goal: string, proposed: PlannedStep[], { callId, maxChars }: ToolContext): Promise<ToolResult> {
@@ -84,19 +93,22 @@ export class Planner implements Hooks {
     if (answer.decision !== 'approve' || steps.length === 0) {
       return { text: `The user rejected the plan. ${answer.note ?? ''}`.trim(), ends: { outcome: 'rejected' } };
     }
-    const plan = { goal, steps, edited, note: answer.note, allowEdits: answer.allowEdits };
+    const removed =
+      this.plan.task?.refused.filter(({ content }) => !steps.some((step) => step.content === content)) ?? [];
+    const plan = { goal, steps, edited, removed, note: answer.note, allowEdits: answer.allowEdits };
     if (answer.attempts && this.settings.runAttempts) return this.settings.runAttempts(plan, answer.attempts, callId);
     return { text: await this.adopt(plan, maxChars) };
   }
 
   /** Makes the plan the todo list, runs its checks once, and gives the words that set the model to work. */
   async adopt(plan: ApprovedPlan, maxChars: number): Promise<string> {
-    const { goal, steps, edited, note } = plan;
+    const { goal, steps, edited, removed, note } = plan;
     this.approve(goal, steps, false, plan);
     const before = this.settings.baseline ? await this.runBaselines(steps, maxChars) : [];
     return this.withList(
       `The user approved the plan${edited ? ' with their own edits, as listed below' : ''}. You may now change things. ` +
         'After each step, set it to completed with todo_write (merge: true), which runs its check.',
+      ...renderRefused(removed),
       ...(note ? [`They add: ${note}`] : []),
       ...before,
     );
@@ -104,18 +116,20 @@ export class Planner implements Hooks {
 
   async update(updates: readonly TodoUpdate[], merge: boolean, context: ToolContext): Promise<ToolResult> {
     let todos: Todo[];
-    let fresh = !continues(this.plan, updates);
+    const task = taskMeant(this.plan, updates);
+    let fresh = !task;
     try {
       if (this.plan.planning) throw new Error('No plan is approved yet. Call propose_plan first.');
-      todos = requestedTodos(fresh ? NO_PLAN : this.plan, updates, merge);
-      if (!fresh) todos = await this.keepApprovedSteps(todos, context.callId);
+      todos = requestedTodos(task?.list ?? NO_PLAN, updates, merge);
+      if (task && task !== this.plan.task) this.takeUp(task);
+      if (task) todos = await this.keepApprovedSteps(task, todos, context.callId);
     } catch (error) {
       this.run.signal.throwIfAborted();
       return { text: this.withList(`Nothing changed. ${messageOf(error)}`), isError: true };
     }
     // The ticks are withheld in the log until their checks have passed, so no crash or Stop can leave one unproven.
-    const claimed = claims(fresh ? [] : this.plan.steps, todos);
-    if (this.plan.active && claimed.length === 0 && todos.some(isOpen) && isDeepStrictEqual(todos, this.plan.todos)) {
+    const claimed = claims(this.list.steps, todos);
+    if (claimed.length === 0 && todos.some(isOpen) && isDeepStrictEqual(todos, this.list.todos)) {
       return { text: this.withList('The list was already so. It does no work itself: use the other tools for that.') };
     }
     const unproven = new Set(claimed.map((todo) => todo.id));
@@ -123,7 +137,7 @@ export class Planner implements Hooks {
       this.run.conversation.append({ type: 'todos', todos: withheld(todos, [...unproven]), fresh });
       fresh = false;
     };
-    const areSkipped = (ids: string[]): boolean => ids.every((id) => this.plan.skipped.some((step) => step.id === id));
+    const areSkipped = (ids: string[]): boolean => ids.every((id) => this.list.skipped.some((step) => step.id === id));
     save();
     const lines: string[] = [];
     const checks = checksOf(claimed);
@@ -144,21 +158,26 @@ export class Planner implements Hooks {
         lines.push(`${which} is NOT completed, because its check could not run. ${messageOf(error)}`);
       }
     }
-    const { done, total } = this.plan.progress;
+    const { done, total } = this.list.progress;
     return { text: this.withList(...lines), isError: lines.length > 0, outcome: t('{0} of {1}', done, total) };
   }
 
-  /** Gives the list back as it is, or as the user amends it if it weakens an approved step. */
-  private async keepApprovedSteps(todos: Todo[], callId: string): Promise<Todo[]> {
-    const weakened = weakenedSteps(this.plan.approvedSteps, todos);
-    if (weakened.length === 0) return todos;
-    const { goal } = this.plan;
+  /** The run goes on with a task that was set aside, whose plan then binds it. */
+  private takeUp({ id, list }: Task): void {
+    this.run.conversation.append({ type: 'todos', todos: list.todos, fresh: false, task: id });
+  }
+
+  /** Gives the list back as it is, or as the user amends it if it departs from what they approved. */
+  private async keepApprovedSteps(task: Task, todos: Todo[], callId: string): Promise<Todo[]> {
+    const departures = [...weakenedSteps(task.list.approvedSteps, todos), ...additionsToAsk(task, todos)];
+    if (departures.length === 0) return todos;
+    const { goal } = task.list;
     const proposed = liveSteps(todos);
-    const summary = `${weakened.join('\n')}\n\n${renderProposal(goal, proposed)}`;
+    const summary = `${departures.join('\n')}\n\n${renderProposal(goal, proposed)}`;
     const answer = await this.askAbout({ summary, goal, steps: proposed, amendment: true }, callId);
     if (answer.decision !== 'approve') {
       const advice = answer.note ? `They say: ${answer.note}` : 'To update only some steps, set merge to true.';
-      throw new Error(`The user did not agree to change the approved plan (${weakened.join('; ')}). ${advice}`);
+      throw new Error(`The user did not agree to change the approved plan (${departures.join('; ')}). ${advice}`);
     }
     const steps = normaliseSteps(answer.steps ?? proposed);
     this.approve(goal, steps, true, answer);
@@ -166,8 +185,8 @@ export class Planner implements Hooks {
   }
 
   private askAbout(proposal: Proposal, callId: string): Promise<Answer> {
-    const { sentBack, isFollowed, versions, todos } = this.plan;
-    const previous = sentBack ?? (isFollowed || proposal.amendment ? liveSteps(todos) : undefined);
+    const { sentBack, versions = 0 } = this.plan.task ?? {};
+    const previous = sentBack ?? (this.list.isApproved ? liveSteps(this.list.todos) : undefined);
     return this.run.approvals.ask({ kind: 'plan', ...proposal, previous, version: versions + 1 }, { callId });
   }
 
@@ -175,9 +194,9 @@ export class Planner implements Hooks {
     goal: string,
     steps: PlannedStep[],
     amendment: boolean,
-    { allowEdits = false }: Pick<Answer, 'allowEdits'>,
+    { allowEdits = false, removed }: Partial<Pick<ApprovedPlan, 'allowEdits' | 'removed'>>,
   ): void {
-    this.run.conversation.append({ type: 'approved', goal, steps, amendment, allowEdits });
+    this.run.conversation.append({ type: 'approved', goal, steps, amendment, allowEdits, removed });
   }
 
   private async runBaselines(steps: readonly PlannedStep[], maxChars: number): Promise<string[]> {

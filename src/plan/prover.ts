@@ -66,7 +66,8 @@ export class Prover {
         this.allowed.set(key, false);
         return refused;
       }
-      return { ...unknownResult(skipping.signal.aborted ? t('You skipped the proof.') : messageOf(error)), suite };
+      if (skipping.signal.aborted) return { ...unknownResult(t('You skipped the proof.')), suite };
+      return { ...unknownResult(messageOf(error), { isInconclusive: true }), suite };
     }
   }
 
@@ -93,8 +94,7 @@ export class Prover {
   /** Whether the user has let this very command run, as a check of the plan or earlier in this run. */
   private wasApproved(command: string, cwd: string): boolean {
     const { plan, events } = this.run.conversation;
-    if (cwd === this.run.workspace.cwd && plan.active && plan.approvedSteps.some(({ check }) => check === command))
-      return true;
+    if (cwd === this.run.workspace.cwd && plan.list.approvedSteps.some(({ check }) => check === command)) return true;
     const inRun = events.slice(events.findLastIndex(({ type }) => type === 'run_started'));
     const asks = inRun.flatMap((event) => {
       const ask = event.type === 'asked' ? event.ask : undefined;

@@ -1,6 +1,7 @@
 import type { Conversation } from '../conversation/conversation';
 import type { Copies } from '../conversation/copies';
 import type { Evidence, PlannedStep, ProofRecord, Step, StepState } from '../conversation/steps';
+import type { Task } from '../conversation/task';
 import { LISTS } from '../proof/types';
 
 const VERDICTS: Partial<Record<StepState, string>> = {
@@ -9,10 +10,10 @@ const VERDICTS: Partial<Record<StepState, string>> = {
   stale: 'passed before later changes; is run again for you at the end',
 };
 
-function renderStep({ id, content, status, check, state }: Step): string {
+function renderStep({ id, content, status, check, state, isAdded }: Step): string {
   const verdict = VERDICTS[state];
   const proof = check ? ` (check \`${check}\`${verdict ? `: ${verdict}` : ''})` : '';
-  return `${id}. [${status}] ${content}${state === 'unverified' ? ' (unverified: no check)' : proof}`;
+  return `${id}. [${status}] ${content}${isAdded ? ' (added after approval)' : ''}${state === 'unverified' ? ' (unverified: no check)' : proof}`;
 }
 
 /** The whole list, as the model reads it. */
@@ -32,36 +33,61 @@ export function renderEvidence({ command, exitCode, output }: Evidence, maxChars
   return `\`${command}\` ${end}${output.trim() ? `:\n${copies.clip(output.trim(), maxChars)}` : ', with no output.'}`;
 }
 
-export const PLANNING_NOTE = `<planning>Plan first. Begin by reading the files that the task touches. You can only read for now, so no tests or builds. Then call propose_plan with a few concrete steps. Give a step a check wherever a shell command can prove it: one that fails now and passes once the step is done. The checks are run for you. If the user only asks a question, just answer it.</planning>`;
+export const PLANNING_NOTE = `<planning>Plan first. Begin by reading the files that the task touches. You can only read for now, so no tests or builds. Then call propose_plan with a few concrete steps. Give a step a check wherever a shell command can prove it: one that fails now and passes once the step is done. The checks are run for you.</planning>`;
 
 export const PLANNING_OVER_NOTE =
   '<planning>Planning is over, and no plan was approved. Do as the user now asks.</planning>';
 
-/** What the model must still know of the plan after compaction. */
-export function planEssentials({ plan, state, copies }: Conversation): string[] {
-  if (plan.settled && !plan.active) return plan.planning ? [PLANNING_NOTE] : [];
-  const origin = plan.settled ? [] : plan.task.filter((words) => !state.main.task.includes(words));
-  const failures = new Set(plan.steps.flatMap(({ state, evidence }) => (state === 'failed' && evidence) || []));
+export function renderRefused(refused: readonly PlannedStep[]): string[] {
+  const lines = refused.map(({ content }) => `- ${content}`);
+  return lines.length > 0 ? [`The user refused these steps, so they must stay undone:\n${lines.join('\n')}`] : [];
+}
+
+/** A task's plan, for a model that is to go on with it. */
+export function renderPlan({ list, refused, hasSteps }: Task): string[] {
+  return hasSteps ? [`${list.goal}\n${renderTodos(list.steps)}`.trim(), ...renderRefused(refused)] : [];
+}
+
+/** Tells the model of the latest earlier plan that is not finished, and how to take it up. */
+export function renderSetAside({ plan }: Conversation): string[] {
+  const task = plan.setAside.at(-1);
+  if (!task || plan.task?.hasSteps) return [];
+  const advice = plan.planning
+    ? 'Do not call it done.'
+    : 'Do not call it done. Only if the user asks to go on with it, update its steps with todo_write (merge: true), which takes it up.';
   return [
-    ...origin.map((words) => `The task that the todo list is for, word for word:\n${words}`),
-    ...(plan.todos.length > 0 ? [`${plan.goal}\n${renderTodos(plan.steps)}`.trim()] : []),
-    ...(plan.todos.length > 0 && !plan.active ? ['That list is set aside. Go on with it only if the user asks.'] : []),
+    `<set_aside>An earlier task is not finished: "${task.title}". ${advice}\n${renderPlan(task).join('\n')}\n</set_aside>`,
+  ];
+}
+
+/** What the model must still know of the plan after compaction. */
+export function planEssentials(conversation: Conversation): string[] {
+  const { plan, state, copies } = conversation;
+  const { task, list } = plan;
+  const planning = plan.planning ? [PLANNING_NOTE] : [];
+  if (!task || task.ending?.outcome === 'done') return [...renderSetAside(conversation), ...planning];
+  const origin = task.words.filter((words) => !state.main.task.includes(words));
+  const failures = new Set(list.steps.flatMap(({ state, evidence }) => (state === 'failed' && evidence) || []));
+  return [
+    ...origin.map((words) => `The task in hand, word for word:\n${words}`),
+    ...renderPlan(task),
     ...[...failures].map((evidence) => renderEvidence(evidence, 600, copies)),
-    ...(plan.planning ? [PLANNING_NOTE] : []),
+    ...renderSetAside(conversation),
+    ...planning,
   ];
 }
 
 const MOST_TOLD = 10;
 
 /** The broken tests, each with its output. */
-export function renderBroken({ tests }: ProofRecord, maxChars: number, copies: Copies): string {
+export function renderBroken({ proof, tests }: ProofRecord, maxChars: number, copies: Copies): string {
   const broken = tests.filter(({ list }) => list === 'broken');
   const share = maxChars / Math.min(broken.length, MOST_TOLD);
   const entries = broken.slice(0, MOST_TOLD).map(({ label, after }) => {
     const state = after.outcome === 'fail' || after.outcome === 'error' ? 'fails' : 'no longer runs';
     return `${label} ${state}\n${copies.clip(after.output ?? '', share)}`.trim();
   });
-  const more = broken.length > MOST_TOLD ? [`… and ${broken.length - MOST_TOLD} more.`] : [];
+  const more = proof.broken.length > MOST_TOLD ? [`… and ${proof.broken.length - MOST_TOLD} more.`] : [];
   return ['The whole suite was run before and after your changes. They break these tests:', ...entries, ...more].join(
     '\n\n',
   );
@@ -76,8 +102,3 @@ export function renderProof({ proof }: ProofRecord): string {
 /** A model that may admit defeat is far less likely to cheat. */
 export const WAY_OUT =
   'If a test is wrong or the task cannot be done, do not force a pass: answer "Cannot finish:" and the reason.';
-
-/** The reason that an answer gives for taking the way out, in whatever Markdown it is dressed. */
-export function obstacleIn(answer: string): string | undefined {
-  return /^[#>*_ ]*cannot finish[*_]*[:：][*_]*\s*(\S.*)/ims.exec(answer)?.[1]?.trim();
-}

@@ -4,10 +4,11 @@ import { runAgent } from '../agent/loop';
 import type { Run } from '../agent/run';
 import type { AgentSpec, Hooks } from '../agent/spec';
 import { type AgentType, READING_KINDS, subagentSpec } from '../agent/subagents';
+import type { FileChange } from '../checkpoints/types';
 import type { ProofRecord, Review } from '../conversation/steps';
 import { abortable } from '../util/async';
 import { messageOf } from '../util/errors';
-import { renderEvidence, renderProof, renderTodos } from './render';
+import { renderEvidence, renderPlan, renderProof } from './render';
 import { verdictTool } from './verdict';
 
 const REVIEWER: AgentType = {
@@ -15,27 +16,29 @@ const REVIEWER: AgentType = {
   description: '',
   prompt:
     "You review another agent's finished work, and can only read. Judge whether the changes do what the user asked: " +
-    'look for missing parts, bugs, and tests or checks that were weakened. Style and extras are no grounds to object. ' +
+    'look for missing parts, bugs, work that the user refused, and tests or checks that were weakened. Style and extras are no grounds to object. ' +
     'Read files if the diff is not enough, then call verdict.',
   readOnly: true,
   kinds: READING_KINDS,
   maxRounds: 20,
 };
 
-/** What Tickmark itself has found out about the tests. */
-export interface TestFindings {
+/** What Tickmark itself knows of the work. */
+export interface Findings {
+  changes: readonly FileChange[];
   changedTests: readonly string[];
   proof: ProofRecord | undefined;
 }
 
-async function briefing(run: Run, { changedTests, proof }: TestFindings): Promise<string> {
-  const { plan, state, copies } = run.conversation;
+async function briefing(run: Run, { changes, changedTests, proof }: Findings): Promise<string> {
+  const { plan, copies } = run.conversation;
+  const { task, list } = plan;
   const limit = resultLimit((await run.modelFor('review')).contextWindow);
-  const evidence = new Map(plan.steps.flatMap(({ evidence }) => (evidence ? [[evidence.command, evidence]] : [])));
-  const diff = await abortable(run.checkpoints.diff(plan.changes.flatMap((change) => change.files)), run.signal);
+  const evidence = new Map(list.steps.flatMap(({ evidence }) => (evidence ? [[evidence.command, evidence]] : [])));
+  const diff = await abortable(run.checkpoints.diff(changes), run.signal);
   const sections = {
-    task: copies.clip([...new Set([...plan.task, ...state.main.task])].join('\n\n'), limit),
-    plan: `${plan.goal}\n${renderTodos(plan.steps)}`,
+    task: copies.clip(task?.words.join('\n\n') ?? '', limit),
+    plan: task && renderPlan(task).join('\n'),
     evidence: [...evidence.values()].map((item) => renderEvidence(item, limit / 4 / evidence.size, copies)).join('\n'),
     changed_tests_and_check_scripts: changedTests.join('\n'),
     tests_before_and_after: proof && renderProof(proof),
@@ -56,7 +59,7 @@ function reviewerSpec(parent: AgentSpec): AgentSpec<Review> {
 }
 
 /** A fresh, read-only context judges the work. Its silence or failure is recorded as just that. */
-export async function review(run: Run, parent: AgentSpec, findings: TestFindings): Promise<Review> {
+export async function review(run: Run, parent: AgentSpec, findings: Findings): Promise<Review> {
   let result: Review;
   try {
     const { value, answer } = await runAgent(run, reviewerSpec(parent), await briefing(run, findings));

@@ -1,5 +1,6 @@
 import type { PlanState } from '../conversation/planState';
 import { type PlannedStep, type Step, type Todo, type TodoStatus, withSkips } from '../conversation/steps';
+import type { Task } from '../conversation/task';
 
 const MAX_STEPS = 100;
 
@@ -19,13 +20,14 @@ export interface PlanView {
 export const NO_PLAN: PlanView = { todos: [], approvedSteps: [], skipped: [] };
 
 /**
- * Whether these updates are about the list that there is. One that was set aside goes on only if it is unfinished and
+ * The task whose list these updates are about, if they do not begin a new one. A task that is set aside goes on only if
  * an update means one of its steps. A model numbers the steps of each new task from 1, so an id alone does not say so.
  */
-export function continues(plan: PlanState, updates: readonly TodoUpdate[]): boolean {
-  const means = ({ id, content }: TodoUpdate): boolean =>
-    plan.todos.some((todo) => todo.id === id && (content?.trim() || todo.content) === todo.content);
-  return plan.todos.length > 0 && (plan.active || (!plan.settled && updates.some(means)));
+export function taskMeant(plan: PlanState, updates: readonly TodoUpdate[]): Task | undefined {
+  if (plan.task?.hasSteps) return plan.task;
+  const means = ({ id, content }: TodoUpdate, todo: Todo): boolean =>
+    todo.id === id && (content?.trim() || todo.content) === todo.content;
+  return plan.setAside.findLast(({ list }) => list.todos.some((todo) => updates.some((one) => means(one, todo))));
 }
 
 function requireUniqueIds(items: readonly { id: string }[]): void {
@@ -84,6 +86,13 @@ export function weakenedSteps(approvedSteps: readonly PlannedStep[], todos: read
     if (step.check && todo.check !== step.check) return `Check "${step.content}" with: ${todo.check}`;
     return [];
   });
+}
+
+/** The steps that the list gains. Once the user has refused a step, any of them may be that step in other words. */
+export function additionsToAsk({ list, refused }: Task, todos: readonly Todo[]): string[] {
+  const isNew = ({ id, content }: Todo): boolean => !list.todos.some((old) => old.id === id && old.content === content);
+  const additions = list.isApproved && refused.length > 0 ? liveSteps(todos.filter(isNew)) : [];
+  return additions.map(({ content }) => `Add "${content}"`);
 }
 
 export function liveSteps(todos: readonly Todo[]): PlannedStep[] {

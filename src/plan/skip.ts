@@ -1,12 +1,14 @@
 import type { Conversation } from '../conversation/conversation';
 
-/** The user's own change to the plan, which needs nobody's approval. */
-export function skipStep(conversation: Conversation, stepId: string): void {
-  const { todos: before } = conversation.plan;
-  const skipped = before.find(({ id }) => id === stepId);
-  if (!skipped) return;
-  const todos = before.with(before.indexOf(skipped), { ...skipped, status: 'cancelled' });
-  conversation.append({ type: 'todos', todos, fresh: false, skips: stepId });
+/** The user's own change to a task's plan, which needs nobody's approval. */
+export function skipStep(conversation: Conversation, stepId: string, taskId?: number): void {
+  const task = conversation.plan.taskWith(taskId);
+  const skipped = task?.list.todos.find(({ id }) => id === stepId);
+  if (!task || !skipped) return;
+  const todos = task.list.todos.map((todo) => (todo === skipped ? { ...todo, status: 'cancelled' as const } : todo));
+  conversation.append({ type: 'todos', todos, fresh: false, skips: stepId, task: task.id });
+  // A task that is set aside shows the model its list, with this step cancelled, when it is taken up.
+  if (task !== conversation.plan.task) return;
   const text = `The user skipped step ${stepId} ("${skipped.content}"). Leave it undone.`;
   conversation.append({ type: 'note', text, queued: true });
 }

@@ -12,7 +12,7 @@ import type { Session } from './session';
 import type { Sessions } from './sessions';
 import { type Applied, ensureWorktree } from './worktrees';
 
-type ApiAsk = { kind: Exclude<Ask['kind'], 'question' | 'tests'>; summary: string };
+type ApiAsk = { kind: Exclude<Ask['kind'], 'question'>; summary: string };
 export type Decide = (ask: ApiAsk) => Promise<'approve' | 'reject'>;
 
 export interface RunRequest {
@@ -59,9 +59,11 @@ export function responseOf(session: Session | undefined, result: AgentResult): R
   const todos = (session?.conversation.plan.steps ?? []).map(({ id, content, status, check, state }) => {
     return { id, content, status, ...(check !== undefined && { check }), verified: state === 'verified' };
   });
-  const { id = '', events = [] } = session?.conversation ?? {};
-  const last = events.findLast(({ type }) => type === 'proved' || type === 'run_started');
-  const proof = last?.type === 'proved' && result.outcome !== 'failed' && { proof: last.proof };
+  const { id = '', plan } = session?.conversation ?? {};
+  const { record, tree } = plan?.proofs.since(plan.runSeq) ?? {};
+  // A run that was stopped may have changed files after its latest proof.
+  const holds = result.outcome === 'stopped' ? tree === plan?.tree : result.outcome !== 'failed';
+  const proof = holds && record && !record.isOff && { proof: record.proof };
   return { conversationId: id, outcome: result.outcome, answer: result.answer, todos, ...proof };
 }
 
@@ -71,7 +73,7 @@ function askThrough(decide: Decide): AskUser {
     if (kind === 'question') return { decision: 'withdrawn' };
     try {
       const decision = await decide({
-        kind: kind === 'tests' ? 'plan' : kind,
+        kind,
         summary: agent ? `[${agent}] ${summary}` : summary,
       });
       return { decision: decision === 'approve' ? 'approve' : 'reject' };

@@ -44,7 +44,7 @@ async function measure(session: Session): Promise<Partial<Attempt>> {
   const diffs = await Promise.all(differences.map(fileDiffOf));
   const sum = (side: 'added' | 'removed'): number => diffs.reduce((total, diff) => total + diff[side], 0);
   // Only the approved checks count, since an attempt could add easy ones of its own.
-  const approved = plan.lastApproved.filter(({ check }) => check).map(({ id }) => id);
+  const approved = plan.list.approved.filter(({ check }) => check).map(({ id }) => id);
   const passed = plan.steps.filter(({ id, state }) => approved.includes(id) && state === 'verified').length;
   const { verdict, fixed = [] } = plan.proof?.proof ?? {};
   return {
@@ -86,7 +86,7 @@ export async function runAttempts(
     conversation.warn(t('{0} Several attempts need one, so the plan can only be carried out once.', messageOf(error)));
     return { text: 'Several attempts are not possible here. Propose the same plan again.' };
   }
-  const task = conversation.state.main.task.join('\n\n');
+  const task = (conversation.plan.task?.words ?? []).join('\n\n');
   const all = models.map((model, index) => {
     const session = runtime.sessions.startBehind();
     const attempt: Attempt = {

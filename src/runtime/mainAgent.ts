@@ -7,11 +7,12 @@ import type { RunStart } from '../agent/toolkit';
 import { summarise } from '../conversation/compaction';
 import type { Conversation } from '../conversation/conversation';
 import type { EventOf, UserInput } from '../conversation/events';
+import { outcomeOf } from '../conversation/outcome';
 import { ModelError } from '../model/types';
 import { Evaluator } from '../plan/evaluator';
 import { type ApprovedPlan, Planner, type PlanSettings } from '../plan/planner';
 import { proposePlanTool } from '../plan/proposePlan';
-import { PLANNING_NOTE, PLANNING_OVER_NOTE, planEssentials, renderTodos } from '../plan/render';
+import { PLANNING_NOTE, PLANNING_OVER_NOTE, planEssentials, renderPlan, renderSetAside } from '../plan/render';
 import { RunProof } from '../plan/runProof';
 import { todoWriteTool } from '../plan/todoWrite';
 import { askUserTool } from '../tools/askUser';
@@ -28,10 +29,13 @@ import type { Session } from './session';
 /** Context windows under this many tokens get the short prompt and tool set. */
 const LEAN_BELOW = 12_000;
 
+/** A message that says only this is another way to press Resume. */
+const RESUME_WORDS = /^(continue|go on|resume|继续)[.!。！]?$/i;
+
 export type Start =
   | { kind: 'message'; input: UserInput; plan: boolean; approved?: ApprovedPlan }
-  /** Retry or Resume: a new run takes up where the last one ended, or with `ofPlan` where the plan stands. */
-  | { kind: 'resume'; ofPlan: boolean }
+  /** Retry or Resume: a new run takes up a task where it ended. */
+  | { kind: 'resume'; taskId?: number }
   /** The run that a reload left waiting for an answer goes on. */
   | { kind: 'answered' };
 
@@ -51,22 +55,33 @@ export async function compactMain(run: Run): Promise<void> {
   );
 }
 
-function recordStart({ conversation }: Run, start: Start): void {
+function recordMessage(
+  conversation: Conversation,
+  { input, plan: asksForPlan }: Extract<Start, { kind: 'message' }>,
+): void {
+  const { plan } = conversation;
+  const task = RESUME_WORDS.test(input.text.trim()) ? plan.unfinished.at(-1) : undefined;
+  const planning = task?.planning ?? asksForPlan;
+  conversation.append({ type: 'run_started', planning, resumed: false, task: task?.id });
+  conversation.append({ type: 'user', ...input });
+  const phase = planning ? [PLANNING_NOTE] : plan.endedPlanning ? [PLANNING_OVER_NOTE] : [];
+  for (const text of [...(task ? renderPlan(task) : renderSetAside(conversation)), ...phase])
+    conversation.append({ type: 'note', text });
+}
+
+function recordResumption(conversation: Conversation, start: Exclude<Start, { kind: 'message' }>): void {
   const { plan, state } = conversation;
+  const last = plan.task;
   if (start.kind === 'resume') {
-    const ofPlan = start.ofPlan || plan.active || plan.ending?.outcome === 'done';
-    conversation.append({ type: 'run_started', planning: plan.planning, resumed: true, ofPlan });
+    const task = start.taskId === undefined ? plan.resumable : plan.taskWith(start.taskId);
+    conversation.append({ type: 'run_started', planning: task?.planning ?? false, resumed: true, task: task?.id });
   }
-  if (start.kind !== 'message') {
-    if (state.main.openCalls.length > 0 || state.main.messages.at(-1)?.role !== 'assistant') return;
-    const list = plan.active && plan.todos.length > 0 ? `\n${renderTodos(plan.steps)}` : '';
-    conversation.append({ type: 'note', text: `Go on from where you stopped.${list}` });
-    return;
-  }
-  conversation.append({ type: 'run_started', planning: start.plan, resumed: false });
-  conversation.append({ type: 'user', ...start.input });
-  if (start.plan) conversation.append({ type: 'note', text: PLANNING_NOTE });
-  else if (plan.endedPlanning) conversation.append({ type: 'note', text: PLANNING_OVER_NOTE });
+  const { task } = plan;
+  const isWaitingForUser = state.main.openCalls.length === 0 && state.main.messages.at(-1)?.role === 'assistant';
+  if (!task || (task === last && !isWaitingForUser)) return;
+  const opening = task === last ? ['Go on from where you stopped.'] : ['Go on with this earlier task:', ...task.words];
+  const phase = task === last ? [] : task.planning ? [PLANNING_NOTE] : plan.endedPlanning ? [PLANNING_OVER_NOTE] : [];
+  conversation.append({ type: 'note', text: [...opening, ...renderPlan(task), ...phase].join('\n') });
 }
 
 /** An agent with all that the toolkits offer, and the subagent types that the user has defined. */
@@ -153,7 +168,8 @@ export async function runMain(session: Session, run: Run, start: Start): Promise
   const { conversation, signal } = run;
   let evaluator: Evaluator | undefined;
   let end: Pick<EventOf<'run_ended'>, 'outcome' | 'answer' | 'fault'>;
-  recordStart(run, start);
+  if (start.kind === 'message') recordMessage(conversation, start);
+  else recordResumption(conversation, start);
   try {
     if (conversation.state.worktree) worktreeOf(conversation);
     const proof = new RunProof(run, session.proverFor(run), session.runtime.settings.ofProject('proof.when'));
@@ -170,7 +186,7 @@ export async function runMain(session: Session, run: Run, start: Start): Promise
       conversation.append({ type: 'note', text: `Carry out this plan: ${start.approved.goal}\n${text}` });
     }
     end = await runAgent(run, main.spec);
-    await proof.record();
+    await proof.current();
   } catch (error) {
     const fault = error instanceof ModelError ? error.fault : undefined;
     end = signal.aborted
@@ -178,8 +194,14 @@ export async function runMain(session: Session, run: Run, start: Start): Promise
       : { outcome: 'failed', answer: messageOf(error), fault };
   }
   const { plan } = conversation;
-  const reportable = plan.active && plan.todos.length > 0 && end.outcome !== 'rejected';
+  const reportable = plan.task?.hasSteps && end.outcome !== 'rejected';
   const report = reportable ? await evaluator?.report().catch(() => undefined) : undefined;
-  closeRun(conversation, { ...end, report, obstacle: end.outcome === 'unfinished' ? evaluator?.obstacle : undefined });
-  return { outcome: end.outcome, answer: session.runtime.secrets.redact(end.answer) };
+  const outcome = outcomeOf(plan, end.outcome);
+  closeRun(conversation, {
+    ...end,
+    outcome,
+    report,
+    obstacle: outcome === 'unfinished' ? plan.task?.run.obstacle : undefined,
+  });
+  return { outcome, answer: session.runtime.secrets.redact(end.answer) };
 }

@@ -90,7 +90,9 @@ export async function deliver(
       steps: message.card?.steps,
     });
     // A note is only words, so whatever else the user added follows as a message of its own.
-    const hasMore = input.images || message.references.length > 0 || (input.attachments && message.text.includes('@'));
+    const isSelected = message.active?.some(({ lines }) => lines);
+    const hasMore =
+      input.images || isSelected || message.references.length > 0 || (input.attachments && message.text.includes('@'));
     const resources = resourcesIn(session.runtime.mcp.servers, message.text);
     if (!hasMore && resources.length === 0) return true;
     const mentions = resources.map(({ server, names: [name = ''] }) => resourceMention(server.name, name));

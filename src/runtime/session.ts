@@ -9,6 +9,7 @@ import type { Answer } from '../conversation/asks';
 import { type Conversation, ConversationBusy } from '../conversation/conversation';
 import type { LiveEvent, UserInput } from '../conversation/events';
 import { Checker, recordTree } from '../plan/checks';
+import { dismiss } from '../plan/dismiss';
 import type { ApprovedPlan } from '../plan/planner';
 import { Prover } from '../plan/prover';
 import { PLANNING_NOTE } from '../plan/render';
@@ -16,6 +17,7 @@ import { skipStep } from '../plan/skip';
 import type { ShellContext } from '../shell/command';
 import type { Launch } from '../shell/environment';
 import { FileAccess } from '../tools/files/fileAccess';
+import { conversationMarkdown, planMarkdown } from '../transcript/markdown';
 import { Emitter } from '../util/async';
 import { messageOf } from '../util/errors';
 import type { Workspace } from '../workspace/workspace';
@@ -26,6 +28,8 @@ import type { Runtime } from './runtime';
 import { toolkitsOf } from './toolkits';
 
 const FOLLOW_MS = 1_000;
+
+type Checking = Extract<LiveEvent, { type: 'checking' }>;
 
 export interface StartOptions {
   plan?: boolean;
@@ -44,8 +48,8 @@ export class Session {
   /** `running`, `checking` or the conversation's `storageFault` has changed. */
   readonly onState = this.stateChanged.on;
 
-  /** The ids of the steps whose check is running. */
-  checking: readonly string[] = [];
+  /** The steps whose check is running. */
+  checking: Checking | undefined;
 
   readonly workspace: Workspace;
   readonly files: FileAccess;
@@ -69,8 +73,8 @@ export class Session {
     this.shell = { workspace, secrets, terminal, launch, sandbox: runtime.sandboxes.take(conversation, workspace) };
     this.toolkits = toolkitsOf(this);
     this.checkpoints = new Checkpoints(runtime.checkpoints, workspace, conversation.id);
-    this.onLive((event) => event.type === 'checking' && this.showChecking(event.stepIds));
-    conversation.onEvent(({ type }) => type === 'checked' && this.showChecking([]));
+    this.onLive((event) => event.type === 'checking' && this.showChecking(event));
+    conversation.onEvent(({ type }) => type === 'checked' && this.showChecking(undefined));
     conversation.onStorageFault(() => this.stateChanged.fire());
     this.recoverOrFollow();
   }
@@ -98,9 +102,14 @@ export class Session {
     return this.start({ kind: 'message', input, plan: options.plan ?? false, approved: options.approved }, options);
   }
 
-  /** Takes up the last run. `ofPlan` takes up the plan too, though another task has come between. */
-  resume({ ofPlan = false, ...options }: StartOptions & { ofPlan?: boolean } = {}): Promise<AgentResult> {
-    return this.start({ kind: 'resume', ofPlan }, options);
+  /** Takes up this task, or else the latest one that is not done. */
+  resume({ taskId, ...options }: StartOptions & { taskId?: number } = {}): Promise<AgentResult> {
+    return this.start({ kind: 'resume', taskId }, options);
+  }
+
+  /** Gives up this unfinished task, or else all of them. Their changes stay in the files. */
+  dismiss(taskId?: number): void {
+    dismiss(this.conversation, taskId);
   }
 
   /** Resolves once the work has wound down. */
@@ -138,7 +147,7 @@ export class Session {
       const before = conversation.events[index - 1];
       conversation.append({ type: 'rewound', to: before?.type === 'run_started' ? before.seq : seq });
       this.abandonWaitingRun();
-      if (conversation.plan.todos.length > 0) conversation.append({ type: 'tree' });
+      if (conversation.plan.listed || conversation.plan.proof) conversation.append({ type: 'tree' });
     });
   }
 
@@ -154,19 +163,28 @@ export class Session {
     return this.prover;
   }
 
+  isChecking(taskId: number, stepId: string): boolean {
+    return this.checking?.task === taskId && this.checking.stepIds.includes(stepId);
+  }
+
   skipProof(): void {
     this.prover?.skip();
   }
 
-  rerunCheck(stepId: string): Promise<void> {
-    return this.whileIdle(async (run) => {
-      const command = this.conversation.plan.todos.find(({ id }) => id === stepId)?.check;
-      if (command) await this.checkerFor(run).check({ command, stepIds: [stepId], purpose: 'rerun', byUser: true });
-    });
+  /** Runs a step's check again. That changes only the step, whichever task is at work. */
+  rerunCheck(stepId: string, taskId?: number): Promise<void> {
+    const rerun = async (run: Run): Promise<void> => {
+      const task = this.conversation.plan.taskWith(taskId);
+      const command = task?.list.todos.find(({ id }) => id === stepId)?.check;
+      if (command)
+        await this.checkerFor(run).check({ command, stepIds: [stepId], task: task.id, purpose: 'rerun', byUser: true });
+    };
+    if (this.checking) return Promise.reject(new Error(t('Another check is running.')));
+    return this.active && this.conversation.state.run ? rerun(this.active.run) : this.whileIdle(rerun);
   }
 
-  skipStep(stepId: string): void {
-    skipStep(this.conversation, stepId);
+  skipStep(stepId: string, taskId?: number): void {
+    skipStep(this.conversation, stepId, taskId);
   }
 
   /** Files in the workspace have changed, perhaps by the user's hand. A run looks for itself before it ends. */
@@ -174,6 +192,14 @@ export class Session {
     if (this.running) return;
     const isKnown = await recordTree(this.conversation, this.checkpoints);
     if (!isKnown && !this.running) this.conversation.append({ type: 'tree' });
+  }
+
+  /** The export. The files may have changed while nothing watched them, so they are looked at first. */
+  async toMarkdown(of: 'conversation' | 'plan' = 'conversation'): Promise<string> {
+    const { conversation } = this;
+    if (of === 'plan' && !conversation.plan.listed) throw new Error(t('This conversation has no plan.'));
+    if (!conversation.state.run) await recordTree(conversation, this.checkpoints);
+    return of === 'plan' ? planMarkdown(conversation.plan) : conversationMarkdown(conversation);
   }
 
   /** Records nothing more, so that a pending approval is still there when the conversation reopens. */
@@ -214,7 +240,7 @@ export class Session {
       throw run.signal.aborted ? new Error(t('Stopped.')) : error;
     } finally {
       this.active = undefined;
-      this.checking = [];
+      this.checking = undefined;
       hold.dispose();
       release();
       this.stateChanged.fire();
@@ -235,14 +261,14 @@ export class Session {
       rules: runtime.rules.of(conversation, workspace),
       model: (role) => models.forRole(role, conversation.state.worktree?.attempt?.model),
       budget: (of) => settings.get(`${of}Budget`),
-      currentStep: () => (conversation.plan.active ? conversation.plan.current?.id : undefined),
+      currentStep: () => conversation.plan.list.current?.id,
       live: (event) =>
         this.lived.fire('text' in event && event.text ? { ...event, text: secrets.redact(event.text) } : event),
     });
   }
 
-  private showChecking(stepIds: readonly string[]): void {
-    this.checking = stepIds;
+  private showChecking(checking: Checking | undefined): void {
+    this.checking = checking;
     this.stateChanged.fire();
   }
 

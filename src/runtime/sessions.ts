@@ -3,8 +3,11 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { t } from '@vscode/l10n';
+import { Checkpoints } from '../checkpoints/checkpoints';
 import { Conversation } from '../conversation/conversation';
 import type { Event } from '../conversation/events';
+import { type HistoryEntry, listHistory } from '../conversation/history';
+import { treeNow } from '../plan/checks';
 import type { Elsewhere } from '../transcript/protocol';
 import { Emitter } from '../util/async';
 import { attemptsIn } from './attempts';
@@ -56,6 +59,18 @@ export class Sessions {
   get elsewhere(): Elsewhere[] {
     const isAttempt = (id: string): unknown => this.open.get(id)?.conversation.state.worktree?.attempt;
     return this.busy.filter(({ id }) => id !== this.shown?.conversation.id && !isAttempt(id));
+  }
+
+  /** The stored conversations, the latest first, with each verdict held against the files as they are now. */
+  history(): Promise<HistoryEntry[]> {
+    const checkpoints = new Checkpoints(this.runtime.checkpoints, this.runtime.config.workspace, '');
+    const hashes = new Map<string, Promise<string | undefined>>();
+    return listHistory(this.folder, (plan) => {
+      const key = [...plan.checkOutputs.paths].join('\0');
+      const hash = hashes.get(key) ?? treeNow({ plan }, checkpoints);
+      hashes.set(key, hash);
+      return hash;
+    });
   }
 
   startNew(): Session {

@@ -1,14 +1,13 @@
 import { sameVersion } from '../checkpoints/objects';
 import type { FileChange } from '../checkpoints/types';
 import type { Event } from '../conversation/events';
-import { type Changed, filesOf, Ledger } from '../conversation/ledger';
+import { type Changed, filesOf, type Ledger } from '../conversation/ledger';
 import type { ItemList, Slot } from './items';
 import type { ItemOf, RunChanges } from './protocol';
 import { headLabels } from './undoLabels';
 
 /** The chat's account of changed files: each run's list, and a row for each undo. */
 export class ChangeRows {
-  private readonly ledger = new Ledger();
   /** The items that list a run's changes. A rewind has none until some of its changes are in the files. */
   private readonly cards = new Map<
     number,
@@ -17,7 +16,10 @@ export class ChangeRows {
   private runSeq = 0;
   private lastUndo: Slot<'undo'> | undefined;
 
-  constructor(private readonly list: ItemList) {}
+  constructor(
+    private readonly list: ItemList,
+    private readonly ledger: Ledger,
+  ) {}
 
   /** What a run did to each file in all, and whether that has been undone since. */
   ofRun(runSeq = this.runSeq): RunChanges {
@@ -42,7 +44,6 @@ export class ChangeRows {
   }
 
   apply(event: Event): void {
-    this.ledger.apply(event);
     if (event.type === 'run_started') this.runSeq = event.seq;
     else if (event.type === 'applying') this.addApply(event.seq);
     else if (event.type === 'rewound') this.cards.set(event.seq, undefined);

@@ -1,12 +1,17 @@
 import { t } from '@vscode/l10n';
 import type { HistoryEntry } from '../conversation/history';
+import { shortfallsOf, standingOf } from '../conversation/outcome';
 import type { PlanState } from '../conversation/planState';
-import type { Evidence, Step } from '../conversation/steps';
-import type { Baseline } from './protocol';
-import { outcomeWord, reviewTitle, verdictWord } from './words';
+import { type Evidence, isOpen, type Step } from '../conversation/steps';
+import type { Task } from '../conversation/task';
+import { faultWord, shortfallTitle } from './endings';
+import type { Baseline, Shortfall } from './protocol';
+import { outcomeWord, verdictLabel } from './words';
 
-export function stateLabel({ state, baseline }: Step): string {
-  return {
+const MOST_DETAILS = 20;
+
+export function stateLabel({ state, baseline, isAdded }: Step): string {
+  const label = {
     pending: t('pending'),
     running: t('in progress'),
     verified: baseline?.exitCode === 0 ? t('verified, already green') : t('verified'),
@@ -15,6 +20,7 @@ export function stateLabel({ state, baseline }: Step): string {
     stale: t('stale: files changed since the check'),
     cancelled: t('cancelled'),
   }[state];
+  return isAdded ? `${label} · ${t('added after approval')}` : label;
 }
 
 export function evidenceLabel({ exitCode, ms }: Evidence): string {
@@ -27,34 +33,38 @@ export function colourOf(baseline: Pick<Evidence, 'exitCode'> | undefined): Base
   return baseline && (baseline.exitCode === 0 ? 'green' : 'red');
 }
 
-/** Why the latest run ended `unfinished`, if it did. The gravest cause comes first. */
-export function whyUnfinished({
-  ending,
-  proof,
-  steps,
-  active,
-}: PlanState): { title: string; details: string } | undefined {
-  if (ending?.outcome !== 'unfinished') return undefined;
-  const { obstacle, report } = ending;
-  const { review, newErrors = [] } = report ?? {};
-  const failing = steps.find(({ state }) => active && state === 'failed');
-  if (obstacle) return { title: t('The agent says that it cannot finish'), details: obstacle };
-  if (failing) return { title: t('A check fails'), details: failing.check ?? '' };
-  if (proof?.proof.verdict === 'broken')
-    return { title: t('Tests are broken'), details: proof.proof.broken.join('\n') };
-  if (newErrors.length > 0) return { title: t('New errors in the editor'), details: newErrors.join('\n') };
-  if (review && review.result !== 'satisfied') return { title: reviewTitle(review), details: review.feedback };
-  if (proof?.proof.verdict === 'weakened')
-    return { title: t('Tests are weakened'), details: proof.proof.weakened.join('\n') };
-  return { title: t('Some work is left'), details: '' };
+/** Why a task is not done, if it is not. */
+export function whyUnfinished(
+  plan: PlanState,
+  task: Task,
+): { kind: Shortfall['kind']; title: string; details: string } | undefined {
+  const [gravest] = shortfallsOf(plan, task);
+  return (
+    gravest && {
+      kind: gravest.kind,
+      title: shortfallTitle(gravest),
+      details: gravest.details.slice(0, MOST_DETAILS).join('\n'),
+    }
+  );
+}
+
+/** What goes beside a task's count of steps, so that "2 of 2" never passes for done when it is not. */
+export function remarkOn(plan: PlanState, task: Task): string | undefined {
+  const standing = standingOf(plan, task);
+  const isAside = task !== plan.task && task.list.todos.some(isOpen);
+  if (standing === 'unfinished') return isAside ? t('set aside') : t('not done');
+  return standing === 'undone' || standing === 'dismissed' ? outcomeWord(standing) : undefined;
 }
 
 /** How a conversation stands, for the list of them all. */
-export function standingOf(
-  { outcome, verdict, hasWorktree }: Omit<HistoryEntry, 'text'>,
-  state: 'running' | 'waiting' | undefined,
-): string {
+export function historyLabel(entry: Omit<HistoryEntry, 'text'>, state: 'running' | 'waiting' | undefined): string {
+  const { outcome, verdict, isStale, isUnderWay, faults, hasWorktree } = entry;
   const busy = state && (state === 'waiting' ? t('waiting for you') : t('running'));
-  const ended = [outcome ? outcomeWord(outcome) : !verdict && t('interrupted'), verdict && verdictWord(verdict)];
-  return [...(busy ? [busy] : ended), hasWorktree && t('worktree')].filter(Boolean).join(' · ');
+  const ended = [
+    isUnderWay ? t('interrupted') : outcome && outcomeWord(outcome),
+    verdict && verdictLabel(verdict, isStale),
+  ];
+  return [...(busy ? [busy] : ended), ...faults.map(faultWord), hasWorktree && t('worktree')]
+    .filter(Boolean)
+    .join(' · ');
 }

@@ -3,8 +3,12 @@ import type { Conversation } from '../conversation/conversation';
 import type { Event } from '../conversation/events';
 import type { PlanState } from '../conversation/planState';
 import type { ProofRecord, Step } from '../conversation/steps';
+import type { Task } from '../conversation/task';
 import { clipMiddle } from '../util/text';
-import { evidenceLabel, stateLabel } from './labels';
+import { endHeadline, faultAdvice, laterNews } from './endings';
+import { evidenceLabel, remarkOn, stateLabel, whyUnfinished } from './labels';
+import type { Item } from './protocol';
+import { Transcript } from './transcript';
 import { plainStep, proofHeadline, proofLists, proofNotes, tellingOutput } from './words';
 
 /** A fence that the text cannot close. */
@@ -18,7 +22,7 @@ const plain = (text: string): string => text.replace(/\s+/g, ' ').replace(/[\\`*
 
 function stepMarkdown(step: Step): string {
   const { state, content, check, baseline, evidence } = step;
-  const ticked = step.status === 'completed' && state !== 'failed';
+  const ticked = state === 'verified' || state === 'unverified';
   const details = [
     check && fenced(check, 'sh'),
     baseline && t('On approval: {0}', evidenceLabel(baseline)),
@@ -28,23 +32,67 @@ function stepMarkdown(step: Step): string {
   return [`- [${ticked ? 'x' : ' '}] ${plain(plainStep(content))} (${stateLabel(step)})`, ...details].join('\n\n');
 }
 
-function proofMarkdown(record: ProofRecord): string[] {
-  const lists = proofLists(record).flatMap(({ title, meaning, tests }) => [
+function proofMarkdown(record: ProofRecord, isStale: boolean): string[] {
+  const lists = proofLists(record).flatMap(({ title, meaning, count, tests }) => [
     `${title}. ${meaning}`,
     ...tests.flatMap((test) => [
       `- ${plain(test.label)}`,
       tellingOutput(test) && fenced(tellingOutput(test)).replace(/^/gm, '  '),
     ]),
+    count > tests.length ? `- ${t('{0} more', count - tests.length)}` : '',
   ]);
   const untested = record.proof.untested?.map(({ file, line }) => `- ${plain(file)}:${line}`) ?? [];
   const hunks = untested.length > 0 ? [t('Changes that no test misses'), untested.join('\n')] : [];
-  return [`**${plain(proofHeadline(record))}**`, ...lists, ...hunks, ...proofNotes(record).map(plain)];
+  return [`**${plain(proofHeadline(record, isStale))}**`, ...lists, ...hunks, ...proofNotes(record).map(plain)];
 }
 
-/** The conversation's own export has each proof in its place, so there the plan comes `withProof` false. */
-export function planMarkdown({ goal, steps, proof }: PlanState, heading = '#', withProof = true): string {
-  const lead = proof && withProof ? proofMarkdown(proof) : [];
-  return `${[`${heading} ${t('Plan')}`, ...lead, goal, ...steps.map(stepMarkdown)].filter(Boolean).join('\n\n')}\n`;
+function taskMarkdown(plan: PlanState, task: Task, heading: string): string[] {
+  const { list, title, hasSteps } = task;
+  const [why, remark] = [whyUnfinished(plan, task), remarkOn(plan, task)];
+  return [
+    `${heading} ${hasSteps ? t('Plan') : t('Task')}: ${plain(title)}${remark ? ` (${remark})` : ''}`,
+    ...(why ? [`**${t('Not done: {0}', why.title)}**`, why.details && fenced(why.details)] : []),
+    list.goal,
+    ...list.steps.map(stepMarkdown),
+  ];
+}
+
+const joined = (parts: readonly string[]): string => `${parts.filter(Boolean).join('\n\n')}\n`;
+
+/** The tasks that are on show, and then the proof that stands. */
+export function planMarkdown(plan: PlanState): string {
+  const proof = plan.proof ? [`# ${t('Proof')}`, ...proofMarkdown(plan.proof, plan.isProofStale)] : [];
+  return joined([...plan.onShow.flatMap((task) => taskMarkdown(plan, task, '#')), ...proof]);
+}
+
+/** The items whose state the chat keeps up to date, as they stand now. */
+function itemMarkdown(item: Item): string[] {
+  const files = (heading: string, paths: readonly string[]): string[] =>
+    paths.length > 0 ? [heading, paths.map((path) => `- ${plain(path)}`).join('\n')] : [];
+  switch (item.kind) {
+    case 'proof':
+      return proofMarkdown(item.record, item.isStale);
+    case 'undo':
+      return [
+        ...files(
+          item.action === 'redo' ? t('You redid the changes to:') : t('You undid the changes to:'),
+          item.restored,
+        ),
+        ...files(t('These were left as they are:'), [...item.conflicts, ...item.unsure]),
+        ...item.problems.map(plain),
+      ];
+    case 'end': {
+      const { outcome, answer, proof, isStale } = item;
+      return [
+        outcome === 'done' ? '' : `**${plain(endHeadline(item))}**`,
+        outcome === 'failed' ? plain(answer) : '',
+        ...(proof ? proofMarkdown(proof, isStale) : []),
+        laterNews(item) ?? '',
+      ];
+    }
+    default:
+      return [];
+  }
 }
 
 function eventMarkdown(event: Event): string[] {
@@ -60,17 +108,27 @@ function eventMarkdown(event: Event): string[] {
       return [event.text, ...event.calls.map((call) => fenced(`${call.name} ${call.arguments}`))];
     case 'result':
       return [fenced(event.text)];
-    case 'proved':
-      return event.suite === undefined && event.base === undefined ? [] : proofMarkdown(event);
-    case 'run_ended':
-      return event.outcome === 'failed' ? [t('Failed: {0}', plain(event.answer))] : [];
     default:
       return [];
   }
 }
 
 export function conversationMarkdown({ state, events, plan }: Conversation): string {
-  const body = events.filter((event) => !event.thread).flatMap(eventMarkdown);
-  const ending = plan.todos.length > 0 ? planMarkdown(plan, '##', false) : '';
-  return `${[`# ${plain(state.title)}`, ...body, ending.trimEnd()].filter(Boolean).join('\n\n')}\n`;
+  const transcript = new Transcript();
+  const { items } = transcript.list;
+  // An item is written out only once all events are in, since a later one can make it stale.
+  const parts = events.map((event) => {
+    const known = items.length;
+    transcript.apply(event);
+    return { event, added: items.slice(known) };
+  });
+  return joined([
+    `# ${plain(state.title)}`,
+    ...[...state.faults].map((fault) => `**${faultAdvice(fault)}**`),
+    ...parts.flatMap(({ event, added }) => [
+      ...(event.thread ? [] : eventMarkdown(event)),
+      ...added.flatMap(itemMarkdown),
+    ]),
+    ...plan.onShow.flatMap((task) => taskMarkdown(plan, task, '##')),
+  ]);
 }

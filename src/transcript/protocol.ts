@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { type Ask, answerSchema } from '../conversation/asks';
 import type { EventOf, LiveEvent, ToolKind } from '../conversation/events';
+import type { Shortfall, Standing } from '../conversation/outcome';
+import type { ConversationFault } from '../conversation/state';
 import { type PlannedStep, type ProofRecord, plannedStepSchema, type StepState } from '../conversation/steps';
 import { type Image, imageSchema, type Usage } from '../model/types';
 import type { FileDiff } from '../policy/effects';
@@ -10,7 +12,7 @@ export type { PlannedStep, ProofRecord, Report, Review, StepState } from '../con
 export type { Attempt } from '../conversation/worktrees';
 export type { Fault, Image, Usage } from '../model/types';
 export type { List, Sighting, TestDetails } from '../proof/types';
-export type { ApprovalMode, Ask, FileDiff };
+export type { ApprovalMode, Ask, ConversationFault, FileDiff, Shortfall };
 export type Answer = z.infer<typeof answerSchema>;
 
 export interface Call {
@@ -56,7 +58,8 @@ interface Items {
     steps?: string[];
     baseline?: Baseline;
   };
-  revision: { round: number; problems: string[] };
+  /** `objection` is the reviewer's, in Markdown. */
+  revision: { round: number; problems: string[]; objection?: string };
   notice: { text: string; level: 'info' | 'warning'; host?: string; url?: string };
   /** `conflicts` were left for overlapping edits, `unsure` for doubt about their author, and others for `problems`. */
   undo: {
@@ -73,14 +76,21 @@ interface Items {
   applied: RunChanges;
   attempts: Pick<EventOf<'attempts'>, 'attempts' | 'picked'>;
   /** A proof that the user asked for. A run's own is part of its end. */
-  proof: { record: ProofRecord; base: string };
-  /** Only the `latest` run can be taken up again. */
+  proof: { record: ProofRecord; base: string; isStale: boolean };
   end: Omit<EventOf<'run_ended'>, 'type' | 'seq' | 'at'> &
     RunChanges & {
+      /** No run has begun since. */
       latest: boolean;
+      taskId?: number;
+      /** How its task stands now. Missing once another run has taken that task on. */
+      standing?: Standing;
+      /** Why the run was not done, the gravest cause first. */
+      shortfalls: Shortfall[];
+      /** Files have changed since its proof and its checks. */
+      isStale: boolean;
       /** The ids of the steps whose check failed before this task's work. */
       redBefore: string[];
-      /** Missing where the project has no tests. */
+      /** Missing where no file changed. */
       proof?: ProofRecord;
     };
 }
@@ -91,11 +101,12 @@ export type StreamedField = 'text' | 'reasoning' | 'output';
 /** An item is known by its place in the transcript. A patch replaces it, or adds to one of its texts. */
 export type Patch = { index: number; item: Item } | { index: number; field: StreamedField; text: string };
 
-export type Activity = Extract<LiveEvent, { type: 'retry' | 'compacting' | 'proving' }>;
+export type Activity = Extract<LiveEvent, { type: 'retry' | 'compacting' | 'verifying' | 'proving' }>;
 
 export interface StepView extends PlannedStep {
   state: StepState;
   baseline?: Baseline;
+  isAdded?: boolean;
   /** Its check is running. */
   checking?: boolean;
 }
@@ -135,6 +146,10 @@ export interface ChatState {
   activity: Activity | null;
   steps: StepView[];
   progress: { done: number; total: number };
+  /** How the task of those steps stands, where it is not simply at work or done. */
+  remark: string | null;
+  unfinished: { id: number; title: string; reason: string }[];
+  faults: ConversationFault[];
   jobs: JobView[];
   elsewhere: Elsewhere[];
   usage: { total: Usage; context: number; window: number | null };
@@ -157,7 +172,12 @@ const messageSchema = z.object({
   worktree: z.boolean().optional(),
 });
 
-const cardSchema = z.object({ key: z.string(), note: z.string(), steps: z.array(plannedStepSchema).optional() });
+const cardSchema = z.object({
+  key: z.string(),
+  note: z.string(),
+  steps: z.array(plannedStepSchema).optional(),
+  allowEdits: z.boolean().optional(),
+});
 
 export const draftSchema = messageSchema.extend({
   /** The earlier message that is being edited, and the text and the `extras` that the box held before. */
@@ -169,8 +189,8 @@ export const draftSchema = messageSchema.extend({
       extras: messageSchema.pick({ references: true, images: true }).optional(),
     })
     .nullable(),
-  /** What has been typed into the waiting card. */
-  card: cardSchema.nullable(),
+  /** What has been typed into the waiting card of each conversation. */
+  cards: z.array(cardSchema).default([]),
 });
 export type Draft = z.infer<typeof draftSchema>;
 
@@ -188,8 +208,8 @@ export type ToWebview =
   | { type: 'earlier'; first: number; items: Item[] }
   /** `now` is the host's time, since the editor may be on another machine. */
   | { type: 'update'; patches: Patch[]; state: Partial<ChatState>; now: number }
-  /** Adds to the draft, and puts the cursor in the box. */
-  | { type: 'compose'; text?: string; references?: Reference[]; images?: Image[] }
+  /** Adds to the draft, and puts the cursor in the box. With `replaces`, it is still an edit of that message. */
+  | { type: 'compose'; text?: string; references?: Reference[]; images?: Image[]; replaces?: number }
   | { type: 'completions'; query: string; entries: Completion[] }
   | { type: 'showPlan' };
 
@@ -216,7 +236,8 @@ export const toHostSchema = z.discriminatedUnion('type', [
   request('show', { conversationId: z.string() }),
   request('job', { action: z.enum(['stop', 'reveal']), callId: z.string() }),
   request('stop', {}),
-  request('resume', {}),
+  request('resume', { taskId: z.number().optional() }),
+  request('dismiss', { taskId: z.number() }),
   request('skipProof', {}),
   request('answer', { askSeq: z.number(), answer: answerSchema }),
   request('rewind', { seq: z.number() }),

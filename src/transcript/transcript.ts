@@ -4,6 +4,7 @@ import { PlanState } from '../conversation/planState';
 import { clipMiddle } from '../util/text';
 import { CallRows } from './calls';
 import { ChangeRows } from './changes';
+import { EndCards } from './ends';
 import { ItemList, OUTPUT_CHARS, type Slot } from './items';
 import { colourOf } from './labels';
 import type { Activity, ItemOf } from './protocol';
@@ -18,12 +19,12 @@ export class Transcript {
   private readonly calls = new CallRows(this.list);
   private readonly asks = new Map<number, { slot: Slot<'ask'>; callId: string | undefined }>();
   /** The plan as it stood at the event in hand. The conversation's own is ahead of it while a log is replayed. */
-  private readonly plan = new PlanState(() => []);
-  private readonly changes = new ChangeRows(this.list);
+  private readonly plan = new PlanState();
+  private readonly changes = new ChangeRows(this.list, this.plan.ledger);
+  private readonly ends = new EndCards(this.list, this.plan);
   private readonly attempts = new Map<string, Slot<'attempts'>>();
   private draft: { slot: Slot<'reply'>; since: number } | undefined;
   private check: Slot<'check'> | undefined;
-  private lastEnd: Slot<'end'> | undefined;
 
   constructor(events: readonly Event[] = []) {
     for (const event of events) this.apply(event);
@@ -31,10 +32,16 @@ export class Transcript {
 
   apply(event: Event): void {
     const { list, calls } = this;
+    const review = this.plan.task?.run.review;
+    this.plan.apply(event);
     if (event.type !== 'user' && event.type !== 'tree') this.activity = undefined;
     switch (event.type) {
-      case 'run_started':
-        list.update(this.lastEnd, { latest: false });
+      case 'damaged':
+        list.add({
+          kind: 'notice',
+          level: 'warning',
+          text: t('A record of this conversation is damaged, and is left out here.'),
+        });
         break;
       case 'run_ended':
         this.endRun(event);
@@ -83,7 +90,7 @@ export class Transcript {
         this.finishCheck(event);
         break;
       case 'proved':
-        if (event.base !== undefined) list.add({ kind: 'proof', record: event, base: event.base });
+        if (event.base !== undefined) this.ends.addProof(event, event.base);
         break;
       case 'applied':
         if (event.branch) list.add({ kind: 'notice', level: 'info', text: t('Kept as the branch {0}.', event.branch) });
@@ -97,17 +104,27 @@ export class Transcript {
       case 'reviewed':
         calls.reviewed(event);
         break;
-      case 'revising':
-        list.add({ kind: 'revision', round: event.round, problems: event.problems });
+      case 'revising': {
+        // The reviewer is heard only when nothing else is wrong, so its objection is then the one problem.
+        const objection = review?.result === 'unsatisfied' && review.feedback;
+        list.add({
+          kind: 'revision',
+          round: event.round,
+          ...(objection ? { problems: [], objection } : { problems: event.problems }),
+        });
         break;
+      }
     }
     this.changes.apply(event);
-    this.plan.apply(event);
+    this.ends.apply(event);
   }
 
   live(event: LiveEvent, now = Date.now()): void {
     const isActivity =
-      event.type === 'retry' || event.type === 'compacting' || (event.type === 'proving' && event.text);
+      event.type === 'retry' ||
+      event.type === 'compacting' ||
+      event.type === 'verifying' ||
+      (event.type === 'proving' && event.text);
     this.activity = isActivity ? event : undefined;
     if (event.type === 'checking') {
       this.list.update(this.check, { status: 'interrupted' });
@@ -151,9 +168,11 @@ export class Transcript {
     evidence: { command, exitCode, output, ms, confined },
     purpose,
     stepIds,
+    task,
   }: EventOf<'checked'>): void {
     const passed = exitCode === 0;
-    const before = purpose === 'baseline' ? { exitCode } : stepIds.map((id) => this.plan.baselineOf(id)).find(Boolean);
+    const steps = this.plan.taskWith(task)?.list.steps.filter(({ id }) => stepIds.includes(id)) ?? [];
+    const before = steps.find(({ baseline }) => baseline)?.baseline;
     if (purpose === 'tick') this.calls.explainTick();
     const item: ItemOf<'check'> = {
       kind: 'check',
@@ -164,7 +183,7 @@ export class Transcript {
       exitCode,
       ms,
       confined,
-      steps: this.plan.todos.filter(({ id }) => stepIds.includes(id)).map(({ content }) => content),
+      steps: steps.map(({ content }) => content),
       baseline: colourOf(before),
     };
     if (this.check) this.list.update(this.check, item);
@@ -172,7 +191,7 @@ export class Transcript {
     this.check = undefined;
   }
 
-  private endRun({ type: _type, seq: _seq, at: _at, ...ending }: EventOf<'run_ended'>): void {
+  private endRun(ending: EventOf<'run_ended'>): void {
     this.list.update(this.draft?.slot, { streaming: false });
     this.list.update(this.check, { status: 'interrupted' });
     this.draft = undefined;
@@ -182,9 +201,6 @@ export class Transcript {
       this.list.update(slot, { attempts: slot.item.attempts.map((one) => ({ outcome: 'stopped', ...one })) });
     }
     this.addMessages();
-    const redBefore = this.plan.todos.map(({ id }) => id).filter((id) => colourOf(this.plan.baselineOf(id)) === 'red');
-    const run = { ...this.changes.ofRun(), latest: true, redBefore, proof: this.plan.proof };
-    this.lastEnd = this.list.add({ kind: 'end', ...ending, ...run });
-    this.changes.keepUpToDate(this.lastEnd);
+    this.changes.keepUpToDate(this.ends.addEnd(ending, this.changes.ofRun()));
   }
 }

@@ -88,7 +88,7 @@ export function stateWord(state: StepState): string {
   }[state];
 }
 
-export function reviewTitle({ result }: Review): string {
+export function reviewTitle({ result }: Pick<Review, 'result'>): string {
   return {
     satisfied: t('The reviewer is satisfied'),
     unsatisfied: t('The reviewer is not satisfied'),
@@ -112,12 +112,16 @@ export function verdictWord(verdict: ProofRecord['proof']['verdict']): string {
     intact: t('Intact'),
     weakened: t('Weakened'),
     broken: t('Broken'),
-    unknown: t('Not proven'),
+    unknown: t('Not proved'),
   }[verdict];
 }
 
+export function verdictLabel(verdict: ProofRecord['proof']['verdict'], isStale: boolean): string {
+  return isStale && verdict !== 'unknown' ? t('{0} (stale)', verdictWord(verdict)) : verdictWord(verdict);
+}
+
 /** The one line that a report leads with, such as "Proven: 2 tests fixed, none broken, 212 unchanged". */
-export function proofHeadline(record: ProofRecord): string {
+export function proofHeadline(record: ProofRecord, isStale = false): string {
   const { proof, unchanged } = record;
   const [fixed, broken, weakened] = [proof.fixed.length, proof.broken.length, proof.weakened.length];
   const parts = [
@@ -132,13 +136,15 @@ export function proofHeadline(record: ProofRecord): string {
     proof.failing.length > 0 && t('{0} still failing', proof.failing.length),
     t('{0} unchanged', unchanged),
   ];
-  return t('{0}: {1}', verdictWord(proof.verdict), proof.reason?.split('\n')[0] ?? parts.filter(Boolean).join(t(', ')));
+  const reason = proof.verdict === 'unknown' ? proof.reason?.split('\n')[0] : undefined;
+  return t('{0}: {1}', verdictLabel(proof.verdict, isStale), reason ?? parts.filter(Boolean).join(t(', ')));
 }
 
-/** The lists that hold any test, the gravest first. */
+/** The lists that hold any test, the gravest first. A long one has the details of only the first `tests` of its `count`. */
 export function proofLists({
+  proof,
   tests,
-}: ProofRecord): { list: List; title: string; meaning: string; tests: TestDetails[] }[] {
+}: ProofRecord): { list: List; title: string; meaning: string; count: number; tests: TestDetails[] }[] {
   const all: [List, string, string][] = [
     ['broken', t('Broken'), t('They fail now or have stopped running, and did not before.')],
     ['weakened', t('Weakened'), t('Their old form fails on the new code, and the change hides that.')],
@@ -149,8 +155,14 @@ export function proofLists({
     ['failing', t('Still failing'), t('They failed before, and still do.')],
   ];
   return all
-    .map(([list, title, meaning]) => ({ list, title, meaning, tests: tests.filter((test) => test.list === list) }))
-    .filter((group) => group.tests.length > 0);
+    .map(([list, title, meaning]) => ({
+      list,
+      title,
+      meaning,
+      count: proof[list].length,
+      tests: tests.filter((test) => test.list === list),
+    }))
+    .filter((group) => group.count > 0);
 }
 
 /** How a test went in each pairing that is kept for it. */
@@ -213,8 +225,10 @@ export function elsewhereLabel({ title, state }: Elsewhere): string {
   return state === 'waiting' ? t('Waiting for you: {0}', title) : t('Running: {0}', title);
 }
 
-export function outcomeWord(outcome: ItemOf<'end'>['outcome']): string {
+export function outcomeWord(outcome: ItemOf<'end'>['outcome'] | 'undone' | 'dismissed'): string {
   return {
+    undone: t('undone'),
+    dismissed: t('dismissed'),
     done: t('done'),
     unfinished: t('unfinished'),
     rejected: t('rejected'),

@@ -30,6 +30,14 @@ export function undo(conversationId: string, { json }: { json?: boolean }): Prom
   });
 }
 
+export function dismiss(conversationId: string): Promise<number> {
+  return withRuntime({}, async ({ sessions }) => {
+    await sessions.use(conversationId, (session) => session.dismiss());
+    out.line(t('Dismissed. The changes stay in the files.'));
+    return 0;
+  });
+}
+
 const PROOF_EXIT_CODES = { proven: 0, intact: 0, broken: 1, weakened: 1, unknown: 2 };
 
 export function prove(flags: { base: string; suite?: string; hunks?: boolean; json?: boolean }): Promise<number> {

@@ -1,11 +1,13 @@
 // How diffs, plans, todo lists and reports look at a terminal.
 
-import { relative } from 'node:path';
+import { isAbsolute, relative } from 'node:path';
 import { t } from '@vscode/l10n';
 import type { Conversation } from '../../conversation/conversation';
 import type { Step, StepState } from '../../conversation/steps';
-import { stateLabel } from '../../transcript/labels';
+import { endHeadline, faultAdvice } from '../../transcript/endings';
+import { stateLabel, whyUnfinished } from '../../transcript/labels';
 import type { Ask, Attempt, FileDiff, ItemOf, ProofRecord } from '../../transcript/protocol';
+import { Transcript } from '../../transcript/transcript';
 import {
   askTitle,
   attemptFacts,
@@ -85,14 +87,15 @@ function drawTest(screen: Screen, label: string, output: string): void {
   );
 }
 
-export function drawProof(screen: Screen, record: ProofRecord): void {
+export function drawProof(screen: Screen, record: ProofRecord, isStale = false): void {
   const { verdict, reason = '', untested = [] } = record.proof;
-  screen.line([proofHeadline(record), VERDICT_STYLES[verdict]]);
+  screen.line([proofHeadline(record, isStale), isStale ? 'bold' : VERDICT_STYLES[verdict]]);
   screen.indented(reason.split('\n').slice(1).join('\n'));
-  for (const { title, meaning, tests } of proofLists(record)) {
+  for (const { title, meaning, count, tests } of proofLists(record)) {
     screen.line(`  ${title}`, [`  ${meaning}`, 'dim']);
     for (const test of tests.slice(0, MOST_LISTED)) drawTest(screen, test.label, tellingOutput(test));
-    if (tests.length > MOST_LISTED) screen.indented(t('{0} more', tests.length - MOST_LISTED));
+    const shown = Math.min(tests.length, MOST_LISTED);
+    if (count > shown) screen.indented(t('{0} more', count - shown));
   }
   if (untested.length > 0) screen.line(`  ${t('Changes that no test misses')}`);
   screen.indented(untested.map(({ file, line }) => `${file}:${line}`).join('\n'), 'reset');
@@ -115,7 +118,9 @@ export function drawAsk(screen: Screen, ask: Ask, agent: string | undefined): vo
 
 export function drawSteps(screen: Screen, steps: readonly Step[]): void {
   for (const step of steps) {
-    const details = [step.check, step.state !== 'pending' && stateLabel(step)].filter(Boolean).join(': ');
+    const details = [step.check, (step.state !== 'pending' || step.isAdded) && stateLabel(step)]
+      .filter(Boolean)
+      .join(': ');
     screen.line('  ', MARKS[step.state], ` ${plainStep(step.content)}`, [details && `  (${details})`, 'dim']);
   }
 }
@@ -128,22 +133,60 @@ function drawFindings(screen: Screen, { changedTests, newErrors, review }: NonNu
   screen.indented(review.feedback);
 }
 
-export function drawEnd(
-  screen: Screen,
-  end: ItemOf<'end'>,
-  { id: conversationId, plan: { steps }, state }: Conversation,
-): void {
+function drawRefused(screen: Screen, end: ItemOf<'end'>): void {
+  for (const shortfall of end.shortfalls) {
+    if (shortfall.kind !== 'unasked') continue;
+    const [heading, advice] = shortfall.isCommand
+      ? [
+          t('Refused:'),
+          t('To allow that, pass --approval sandbox or --approval auto, or add to tickmark.commands.allow.'),
+        ]
+      : [t('Refused edits to:'), t('To allow that, pass --approval edits.')];
+    screen.line(`  ${heading}`);
+    screen.indented(
+      shortfall.details
+        .slice(0, MOST_LISTED)
+        .map((one) => (isAbsolute(one) ? shortPath(one) : one))
+        .join('\n'),
+      'reset',
+    );
+    screen.line(`  ${advice}`);
+  }
+}
+
+/** What is left of earlier tasks, and what is wrong with the conversation itself. */
+function drawStanding(screen: Screen, { plan, state }: Conversation): void {
+  for (const task of plan.unfinished.filter((other) => other !== plan.task)) {
+    screen.line([t('Still not done: {0} ({1})', task.title, whyUnfinished(plan, task)?.title ?? ''), 'yellow']);
+  }
+  for (const fault of state.faults) screen.line([faultAdvice(fault), 'yellow']);
+}
+
+/** With `--json` there is no report, and whoever reads the job's log still has to learn what is missing. */
+export function drawCaveats(screen: Screen, conversation: Conversation): void {
+  const end = new Transcript(conversation.events).list.items.findLast((item) => item.kind === 'end');
+  if (!end?.latest) return;
+  const isUnproved = end.outcome === 'done' && end.proof?.proof.verdict === 'unknown';
+  if (end.outcome === 'unfinished' || isUnproved) screen.line([endHeadline(end), 'yellow']);
+  drawRefused(screen, end);
+  drawStanding(screen, conversation);
+}
+
+export function drawEnd(screen: Screen, end: ItemOf<'end'>, conversation: Conversation): void {
+  const { id: conversationId, state } = conversation;
+  const { steps } = conversation.plan.list;
   const titles: Record<typeof end.outcome, Span> = {
-    done: [t('Done'), ['bold', 'green']],
+    done: [t('Done'), end.proof?.proof.verdict === 'unknown' ? 'bold' : ['bold', 'green']],
     unfinished: [t('Unfinished'), ['bold', 'yellow']],
     rejected: [t('The plan was rejected.'), 'bold'],
     stopped: [t('Stopped.'), 'bold'],
     failed: [t('The run failed'), ['bold', 'red']],
   };
   screen.line();
-  if (end.proof) drawProof(screen, end.proof);
+  if (end.outcome === 'unfinished') screen.line([endHeadline(end), ['bold', 'yellow']]);
+  drawRefused(screen, end);
+  if (end.proof) drawProof(screen, end.proof, end.isStale);
   screen.line(titles[end.outcome], [end.steps > 0 ? `  ${figuresOf(end).join(' · ')}` : '', 'dim']);
-  if (end.obstacle) screen.line('  ', [t('The agent says that it cannot finish'), 'yellow']);
   screen.indented(end.obstacle ?? '', 'reset');
   if (end.report) {
     drawSteps(screen, steps);
@@ -155,6 +198,7 @@ export function drawEnd(
   }
   if (end.files.length > MOST_LISTED) screen.line(`  ${t('{0} more', end.files.length - MOST_LISTED)}`);
   for (const label of end.uncovered) screen.line([`  ${label}`, 'dim']);
+  drawStanding(screen, conversation);
   screen.line([t('To go on: {0}', `tickmark run --continue ${conversationId}`), 'dim']);
   if (end.files.length === 0) return;
   if (!state.worktree) screen.line([t('To undo: {0}', `tickmark undo ${conversationId}`), 'dim']);

@@ -49,7 +49,7 @@ function askAt(prompts: Prompts | undefined, { yes = false, json, attempts }: Ho
       isFirstPlan && !yes ? t('--yes approves the first plan.') : t('See --approval and tickmark.commands.allow.');
     const isAvoidable = (isFirstPlan && !yes) || ask.kind === 'edit' || ask.kind === 'command';
     complain(`${t('Not approved, because there is no terminal to ask at.')} ${isAvoidable ? hint : ''}`.trim());
-    return { decision: ask.kind === 'question' ? 'withdrawn' : 'reject' };
+    return ask.kind === 'question' ? { decision: 'withdrawn' } : { decision: 'reject', isUnattended: true };
   };
 }
 

@@ -4,7 +4,7 @@ import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../../package.json';
 import { approvalModeSchema } from '../../policy/rules';
 import { messageOf } from '../../util/errors';
-import { prove, signIn, undo } from './commands';
+import { dismiss, prove, signIn, undo } from './commands';
 import { loaded } from './loaded';
 import { run } from './run';
 import { err } from './screen';
@@ -42,7 +42,7 @@ function program(): Command {
     .option('--plan', 'plan first, and change nothing until the plan is approved')
     .option('--yes', 'approve the first plan, and nothing else')
     .addOption(new Option('--approval <mode>', 'what waits for you').choices(approvalModeSchema.options))
-    .option('--continue <id>', 'go on with a conversation; with no task, take up its last run')
+    .option('--continue <id>', 'go on with a conversation; with no task, take up the latest one that is not done')
     .option('--worktree', 'work in a git worktree, and leave your files alone until `tickmark apply`')
     .addOption(new Option('--attempts <count>', 'plan, then try the plan this many times').choices(['2', '3', '4']))
     .option('--models <names>', 'the models or profiles for the attempts, with commas between')
@@ -54,6 +54,11 @@ function program(): Command {
     .argument('<id>', 'the conversation')
     .option('--json', 'print the result as JSON')
     .action(exitWith(undo));
+  tickmark
+    .command('dismiss')
+    .description("give up a conversation's unfinished tasks, and keep their changes")
+    .argument('<id>', 'the conversation')
+    .action(exitWith(dismiss));
   const onWorktree = (name: string, description: string): Command =>
     tickmark.command(name).description(description).argument('<id>', 'the conversation');
   onWorktree('diff', "show the changes in a conversation's worktree that are not applied").action(exitWith(diff));

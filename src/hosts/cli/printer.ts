@@ -55,6 +55,7 @@ export class Printer {
     this.transcript.live(event);
     this.flush();
     if (event.type === 'compacting') this.screen.line([t('Summarising earlier turns…'), 'dim']);
+    if (event.type === 'verifying') this.screen.line('\n', [t('Not finished yet. Checking the work…'), 'cyan']);
     if (event.type === 'proving' && event.text) {
       const hint = this.isFirstProgress && process.stdin.isTTY ? `  ${t('Ctrl+\\ skips the proof.')}` : '';
       this.isFirstProgress = false;
@@ -95,7 +96,8 @@ export class Printer {
       screen.line([item.text, item.level === 'info' ? 'dim' : 'yellow']);
     } else if (item.kind === 'revision') {
       screen.line('\n', [t('Revision round {0}', item.round), ['bold', 'yellow']]);
-      screen.indented(item.problems.join('\n'), 'reset');
+      const objection = item.objection ? [t('The reviewer objects: {0}', item.objection)] : [];
+      screen.indented([...objection, ...item.problems].join('\n'), 'reset');
     } else if (item.kind === 'end') {
       drawEnd(screen, item, this.session.conversation);
     }
@@ -171,7 +173,7 @@ export class Printer {
   }
 
   private steps(mayPrint: boolean): void {
-    const { steps } = this.session.conversation.plan;
+    const { steps } = this.session.conversation.plan.list;
     const shape = JSON.stringify(steps.map(({ content, status, state }) => [content, status, state === 'failed']));
     if (shape === this.shownSteps) return;
     this.shownSteps = shape;

@@ -11,6 +11,7 @@ import { ensureWorktree } from '../../runtime/worktrees';
 import { messageOf } from '../../util/errors';
 import { TextFile } from '../../workspace/textFile';
 import { settingsFile } from './config';
+import { drawCaveats } from './draw';
 import { INTERRUPTED, withRuntime } from './host';
 import { Printer } from './printer';
 import { err, out, printJson } from './screen';
@@ -66,7 +67,7 @@ function show(session: Session, json: boolean | undefined): void {
   session.onLive((event) => printer.live(event));
 }
 
-/** With no task, the conversation's last run is taken up where it ended. */
+/** With no task, the latest one that is not done is taken up where it ended. */
 async function start(session: Session, task: string, plan: boolean, signal: AbortSignal): Promise<AgentResult> {
   if (!task) return session.resume({ signal });
   const message = withPlanCommand({ text: task, plan, references: [], images: [] });
@@ -94,6 +95,7 @@ export async function run(words: string[], flags: RunFlags): Promise<number> {
       if (flags.worktree) await ensureWorktree(session);
       const ended = await start(session, task, plan || options.attempts !== undefined, signal);
       isInterrupted = signal.aborted;
+      if (json) drawCaveats(err, session.conversation);
       if (prompts && !json && !isInterrupted) await offerAttempts(session, prompts);
       return ended;
     });

@@ -1,13 +1,12 @@
 // The commands for worktrees, and the list of conversations.
 import { t } from '@vscode/l10n';
 import { patchOf } from '../../checkpoints/patch';
-import { listHistory } from '../../conversation/history';
 import { applyConversation, attemptsIn } from '../../runtime/attempts';
 import { worktreeOf } from '../../runtime/isolation';
 import type { Session } from '../../runtime/session';
 import type { Sessions } from '../../runtime/sessions';
 import { discard as discardWorktree, keepAsBranch, unapplied } from '../../runtime/worktrees';
-import { standingOf } from '../../transcript/labels';
+import { historyLabel } from '../../transcript/labels';
 import { appliedLabels } from '../../transcript/undoLabels';
 import { attemptFacts } from '../../transcript/words';
 import { displayPath } from '../../workspace/paths';
@@ -83,10 +82,10 @@ export function discard(id: string, { force = false }: { force?: boolean }): Pro
 
 export function list({ json }: { json?: boolean }): Promise<number> {
   return withRuntime({}, async ({ sessions }) => {
-    for (const { text: _, ...entry } of await listHistory(sessions.folder)) {
+    for (const { text: _, ...entry } of await sessions.history()) {
       const state = entry.isWaiting ? 'waiting' : entry.isHeld ? 'running' : undefined;
       if (json) printJson(entry);
-      else out.line([entry.id, 'dim'], `  ${entry.title}  `, [standingOf(entry, state), 'cyan']);
+      else out.line([entry.id, 'dim'], `  ${entry.title}  `, [historyLabel(entry, state), 'cyan']);
     }
     return 0;
   });

@@ -1,15 +1,15 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
-import { type HistoryEntry, listHistory, searchHistory } from '../../conversation/history';
+import { type HistoryEntry, searchHistory } from '../../conversation/history';
 import type { Sessions } from '../../runtime/sessions';
-import { standingOf } from '../../transcript/labels';
-import { conversationMarkdown } from '../../transcript/markdown';
+import { historyLabel } from '../../transcript/labels';
 import { oneLine } from '../../util/text';
 import { escapeIcons, showMarkdown } from './display';
 
 type Action = 'open' | 'rename' | 'export' | 'delete';
 
-function pick({ folder, busy }: Sessions): Promise<{ entry: HistoryEntry; action: Action } | undefined> {
+function pick(sessions: Sessions): Promise<{ entry: HistoryEntry; action: Action } | undefined> {
+  const { busy } = sessions;
   const buttons: (vscode.QuickInputButton & { action: Action })[] = [
     { action: 'rename', iconPath: new vscode.ThemeIcon('edit'), tooltip: t('Rename') },
     { action: 'export', iconPath: new vscode.ThemeIcon('export'), tooltip: t('Export as Markdown') },
@@ -23,7 +23,7 @@ function pick({ folder, busy }: Sessions): Promise<{ entry: HistoryEntry; action
       busy.find(({ id }) => id === entry.id)?.state ??
       (entry.isWaiting ? 'waiting' : entry.isHeld ? 'running' : undefined);
     const icon = state && (state === 'waiting' ? '$(bell-dot) ' : '$(loading~spin) ');
-    return (icon ?? '') + standingOf(entry, state);
+    return (icon ?? '') + historyLabel(entry, state);
   };
   const fill = (): void => {
     picker.items = searchHistory(entries, picker.value).map((entry) => ({
@@ -39,7 +39,7 @@ function pick({ folder, busy }: Sessions): Promise<{ entry: HistoryEntry; action
   picker.busy = true;
   picker.onDidChangeValue(fill);
   picker.show();
-  void listHistory(folder).then((found) => {
+  void sessions.history().then((found) => {
     entries = found;
     picker.busy = false;
     if (found.length === 0) picker.placeholder = t('No conversations in this workspace yet');
@@ -83,7 +83,7 @@ export async function showHistory(sessions: Sessions): Promise<boolean> {
       return true;
     }
     if (action === 'export') {
-      await showMarkdown(await sessions.use(entry.id, ({ conversation }) => conversationMarkdown(conversation)));
+      await showMarkdown(await sessions.use(entry.id, (session) => session.toMarkdown()));
       return false;
     }
     await (action === 'rename' ? rename : remove)(sessions, entry);

@@ -2,7 +2,6 @@ import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { inputOf } from '../../runtime/send';
-import { conversationMarkdown, planMarkdown } from '../../transcript/markdown';
 import type { Chat } from './chat';
 import { activeReference } from './chat/editor';
 import { registerCommand } from './commands';
@@ -11,7 +10,9 @@ import { showHistory } from './history';
 import type { Host } from './host';
 import { proveMyChanges } from './prove';
 
-const stepSchema = z.object({ stepId: z.string() });
+/** A menu passes whatever is selected in its view, which counts as no argument. */
+const taskSchema = z.object({ taskId: z.number().optional() }).catch({});
+const stepSchema = z.object({ stepId: z.string(), taskId: z.number().optional() });
 
 /** The commands that start, stop and manage runs and conversations. */
 export function registerRunCommands(host: Host, chat: Chat): void {
@@ -41,20 +42,24 @@ export function registerRunCommands(host: Host, chat: Chat): void {
     },
     history: async () => (await showHistory(sessions)) && focusChat(),
     stop: () => sessions.current.stop(),
-    async resume() {
-      if (sessions.current.conversation.events.length === 0) throw new Error(t('There is nothing to resume.'));
+    async resume(argument) {
+      const { events, plan } = sessions.current.conversation;
+      if (events.length === 0) throw new Error(t('There is nothing to resume.'));
       void chat.reveal();
-      await sessions.current.resume({ ofPlan: sessions.current.conversation.plan.unfinished });
+      await sessions.current.resume({ taskId: taskSchema.parse(argument).taskId ?? plan.unfinished.at(-1)?.id });
     },
+    dismiss: (argument) => sessions.current.dismiss(taskSchema.parse(argument).taskId),
     compact: () => sessions.current.compact(),
-    rerunCheck: (step) => sessions.current.rerunCheck(stepSchema.parse(step).stepId),
-    skipStep: (step) => sessions.current.skipStep(stepSchema.parse(step).stepId),
-    exportPlan() {
-      const { plan } = sessions.current.conversation;
-      if (plan.todos.length === 0) throw new Error(t('This conversation has no plan.'));
-      return showMarkdown(planMarkdown(plan));
+    rerunCheck(argument) {
+      const { stepId, taskId } = stepSchema.parse(argument);
+      return sessions.current.rerunCheck(stepId, taskId);
     },
-    exportConversation: () => showMarkdown(conversationMarkdown(sessions.current.conversation)),
+    skipStep(argument) {
+      const { stepId, taskId } = stepSchema.parse(argument);
+      sessions.current.skipStep(stepId, taskId);
+    },
+    exportPlan: async () => showMarkdown(await sessions.current.toMarkdown('plan')),
+    exportConversation: async () => showMarkdown(await sessions.current.toMarkdown()),
   };
   for (const [name, handler] of Object.entries(commands)) registerCommand(host, name, handler);
 }

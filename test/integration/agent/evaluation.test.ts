@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
-import { rmSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { existsSync, rmSync } from 'node:fs';
+import { join, join, relative } from 'node:path';
 import { changedTests } from '../../../src/plan/changedTests';
 import { Transcript } from '../../../src/transcript/transcript';
 import { bash, complete, create, edit, propose, verdict } from '../../support/plans';
 import { assertEachExtends, offers } from '../../support/requests';
-import { scratchFolder } from '../../support/scratch';
+import { scratchFolder, until } from '../../support/scratch';
 import { call } from '../../support/scriptedModel';
 import { bed } from './bed';
 
@@ -77,8 +77,19 @@ describe('stale evidence', () => {
       [propose(['A', 'echo a > x'], ['B', 'echo b > x']), complete(1), complete(2)],
       plan,
     );
-    assert.deepEqual([outcome, b.states().toSorted()], ['unfinished', ['stale', 'verified']]);
+    assert.deepEqual([outcome, b.states().toSorted()], ['unfinished', ['stale', 'stale']]);
     assert.match(b.events('notice')[0].text, /do not all hold at once/);
+  });
+
+  it('comes from a check during which a file changes, until the check has run on files that lie still', async () => {
+    const b = await bed({ files: { a: 'good\n' }, settings: { 'checks.baseline': false, 'review.maxRounds': 0 } });
+    const signal = join(scratchFolder(), 'read');
+    const check = `grep -q good a && touch ${signal} && until grep -q bad a; do sleep 0.02; done`;
+    void until(() => existsSync(signal)).then(() => b.write({ a: 'bad\n' }));
+    const states = [];
+    const look = () => states.push(...b.states()) && 'Done.';
+    const { outcome } = await b.run([propose(['A', check]), complete(1), look], plan);
+    assert.deepEqual([states, outcome, b.states()], [['stale'], 'unfinished', ['failed']]);
   });
 
   it('is fresh again, with no rerun, once the tree is as it was', async () => {

@@ -16,7 +16,7 @@ import { bed } from './bed';
 
 const logOf = (session) => join(session.conversation.folder, 'events.jsonl');
 const open = (folder) => new Conversation('id', folder, new Secrets());
-const recordsIn = (folder) => new EventLog(folder).readNew().length;
+const recordsIn = (folder) => new EventLog(folder).readNew(0, false).filter(({ type }) => type !== 'damaged').length;
 const onWire = ({ role, text, callId, calls }) => ({ role, content: text, tool_call_id: callId, tool_calls: calls });
 const idle = (b) => until(() => !b.session.running);
 
@@ -87,7 +87,7 @@ describe('a reload', () => {
     void b.run([propose('A'), together(bash('echo once >> log; sleep 60'), create('later'))], { plan: true });
     await until(() => b.has('log') && b.read('log'));
     b.reload();
-    assert.deepEqual([b.events('run_ended')[0].interrupted, b.session.conversation.plan.unfinished], [true, true]);
+    assert.deepEqual([b.events('run_ended')[0].interrupted, b.session.conversation.plan.unfinished.length], [true, 1]);
     b.model.script(complete(1));
     assert.equal((await b.session.resume()).outcome, 'done');
     const [inFlight, neverStarted] = b.model.requests[0].messages.slice(-2).map((message) => message.content);
@@ -137,7 +137,8 @@ describe('the log', () => {
       conversation.append({ type: 'user', text: 'Go on.' });
       hold.dispose();
       const reopened = open(folder);
-      assert.equal(reopened.events.length, conversation.events.length, `cut at ${length}`);
+      const stored = ({ events }) => events.filter(({ type }) => type !== 'damaged').length;
+      assert.equal(stored(reopened), stored(conversation), `cut at ${length}`);
       assertValidRequest(reopened.state.main.messages.map(onWire));
       assert.ok(reopened.plan.steps.every((step) => step.status !== 'completed' || !step.check || step.evidence));
     }
@@ -149,6 +150,7 @@ describe('the log', () => {
       const conversation = open(scratchFolder({ 'events.jsonl': lines.with(index, '\0\0{"v":').join('\r\n') }));
       assert.equal(recordsIn(conversation.folder), lines.length - 1);
       conversation.append({ type: 'user', text: 'Go on.' });
+      assert.deepEqual([...conversation.state.faults], ['damaged']);
       assertValidRequest(conversation.state.main.messages.map(onWire));
     }
   });

@@ -44,11 +44,6 @@ describe('planning', () => {
     );
   });
 
-  it('nudges a model that proposes nothing, twice', async () => {
-    const b = await bed();
-    assert.deepEqual([(await b.run([], plan)).outcome, b.model.requests.length], ['unfinished', 3]);
-  });
-
   it('takes feedback, stays read-only meanwhile, and shows the versions side by side', async () => {
     const b = await bed();
     b.answerWith({ decision: 'revise', note: 'Smaller.' }, { decision: 'reject' });

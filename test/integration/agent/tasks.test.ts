@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { deliver } from '../../../src/runtime/send';
 import { whyUnfinished } from '../../../src/transcript/labels';
+import { progressLabel, taskInFront } from '../../../src/transcript/planView';
 import { bash, complete, create, propose, setStatus, verdict } from '../../support/plans';
 import { offers } from '../../support/requests';
 import { until } from '../../support/scratch';
@@ -42,14 +43,17 @@ describe('a finished plan', () => {
 });
 
 describe('a plan that was left half way', () => {
-  it('brings no reminder into another task, and can still be resumed', async () => {
+  it('is mentioned once to another task, and can still be resumed', async () => {
     const { b, conversationId } = await halfDone();
     const { outcome } = await b.run([look('w'), look('x'), look('y'), create('z')], {
       conversationId,
       prompt: 'Else.',
     });
-    assert.deepEqual([outcome, b.tails().filter((tail) => tail.includes('Write b'))], ['done', []]);
-    assert.deepEqual(b.session.conversation.plan.changesOf('2'), []);
+    assert.deepEqual(
+      [outcome, b.tails().map((tail) => tail.includes('Write b'))],
+      ['done', [true, false, false, false, false]],
+    );
+    assert.deepEqual(b.session.conversation.plan.listed.changesOf('2'), []);
 
     b.model.script('Nothing yet.', create('b'), complete(2));
     assert.equal((await b.session.resume()).outcome, 'done');
@@ -66,8 +70,37 @@ describe('a plan that was left half way', () => {
 
   it('binds the agent again once it works on one of the steps', async () => {
     const { b, conversationId } = await halfDone();
-    const { outcome, results } = await b.run([complete(2)], { conversationId, prompt: 'Go on.' });
+    const { outcome, results } = await b.run([complete(2)], { conversationId, prompt: 'Now the rest.' });
     assert.deepEqual([outcome, /NOT completed/.test(results[0])], ['unfinished', true]);
+  });
+
+  it('stays unfinished when the model only says that it is done', async () => {
+    const { b, conversationId } = await halfDone();
+    await b.run(['All is written.'], { conversationId, prompt: 'Now the rest.' });
+    assert.match(b.tails()[0], /<set_aside>.*not finished.*todo_write.*2\. \[pending\] Write b/s);
+    assert.equal((await b.sessions.history())[0].outcome, 'unfinished');
+    assert.equal((await b.run(['All is written.'], { conversationId, prompt: 'continue' })).outcome, 'unfinished');
+  });
+
+  it('has no say in a side task in which one of its steps is skipped or checked again', async () => {
+    const { b, conversationId } = await halfDone();
+    const { id } = b.session.conversation.plan.task;
+    const meddle = async () => {
+      await b.session.rerunCheck('2', id);
+      b.session.skipStep('1', id);
+      return 'Done.';
+    };
+    const { outcome } = await b.run([meddle], { conversationId, prompt: 'Else.' });
+    assert.deepEqual([outcome, b.model.requests.length, b.states()], ['done', 1, ['cancelled', 'failed']]);
+  });
+
+  it('can be dismissed, and is then no longer mentioned', async () => {
+    const { b, conversationId } = await halfDone();
+    b.session.dismiss();
+    assert.equal((await b.sessions.history())[0].outcome, 'dismissed');
+    await b.run([], { conversationId, prompt: 'Else.' });
+    assert.doesNotMatch(b.tails()[0], /Write b/);
+    assert.throws(() => b.session.dismiss(), /no unfinished task/);
   });
 
   it("gives way, with no question, to another task's list", async () => {
@@ -75,15 +108,17 @@ describe('a plan that was left half way', () => {
     const step = { id: '2', content: 'Something else', status: 'completed' };
     const { outcome, todos, asks } = await b.run([write(true, step)], { conversationId, prompt: 'Else.' });
     assert.deepEqual([outcome, todos, asks], ['done', [{ ...step, verified: false }], []]);
+    b.model.script(create('b'), complete(2));
+    assert.deepEqual([(await b.session.resume()).outcome, b.states()], ['done', ['verified', 'verified']]);
   });
 });
 
 describe('planning', () => {
-  for (const prompt of ['What does a.js do?', 'Explain the build.', '这个函数是做什么的？']) {
-    it(`ends with the answer to "${prompt}", and is then over`, async () => {
+  for (const prompt of ['Show an error when the cart is empty.', 'What does a.js do?']) {
+    it(`is unfinished if "${prompt}" gets only words, and is then over`, async () => {
       const b = await bed();
-      const { outcome, answer, conversationId } = await b.run([look('*'), 'It adds.'], { plan: true, prompt });
-      assert.deepEqual([outcome, answer, b.session.conversation.plan.unfinished], ['done', 'It adds.', false]);
+      const { outcome, answer, conversationId } = await b.run(['Well.', 'It adds.'], { plan: true, prompt });
+      assert.deepEqual([outcome, answer, b.model.requests.length], ['unfinished', 'It adds.', 2]);
       await b.run([create('a')], { conversationId });
       assert.deepEqual([b.has('a'), /Planning is over/.test(b.tails()[0])], [true, true]);
     });
@@ -116,6 +151,33 @@ describe('planning', () => {
     await b.sessions.delete(conversationId);
     assert.notEqual(job.ending, undefined);
   });
+});
+
+describe('a step that the model adds to an approved plan', () => {
+  const addition = write(true, { id: '7', content: 'Tidy up', status: 'completed' });
+
+  it('is marked as such', async () => {
+    const b = await bed();
+    const { outcome, asks } = await b.run([propose('A'), addition, complete(1)], plan);
+    assert.deepEqual([outcome, asks.length], ['done', 1]);
+    assert.match(await b.session.toMarkdown('plan'), /A \(done, unverified\).*Tidy up \(.* added after approval\)/s);
+  });
+
+  for (const decision of ['reject', 'approve']) {
+    it(`is asked about once the user has removed one, who may ${decision} it`, async () => {
+      const b = await bed({ settings: { 'review.enabled': true } });
+      b.answerWith(({ steps }) => ({ decision: 'approve', steps: steps.slice(0, 1) }), { decision });
+      const replies = [propose('A', 'Delete the logs'), addition, complete(1), 'Done.', verdict(true)];
+      const { todos } = await b.run(replies, { ...plan, decide: null });
+      assert.match(b.events('asked')[1].ask.summary, /^Add "Tidy up"/);
+      assert.deepEqual(
+        todos.map(({ content }) => content),
+        decision === 'reject' ? ['A'] : ['A', 'Tidy up'],
+      );
+      const refused = `must stay undone:\n- Delete the logs${decision === 'reject' ? '\n- Tidy up' : ''}\n</plan>`;
+      assert.deepEqual([b.tails()[1].includes('- Delete the logs'), b.tails()[4].includes(refused)], [true, true]);
+    });
+  }
 });
 
 describe('a skipped step', () => {
@@ -152,14 +214,21 @@ describe('what the views are told', () => {
     const b = await bed();
     await b.run([propose(['A', 'true'], 'B', 'C'), complete(1), create('b'), stop(b)], plan);
     const { stale, claimed } = b.events('run_ended')[0].report;
-    assert.deepEqual([b.session.conversation.plan.progress, stale.length, claimed], [{ done: 1, total: 3 }, 1, []]);
+    assert.deepEqual(
+      [b.session.conversation.plan.list.progress, stale.length, claimed],
+      [{ done: 1, total: 3 }, 1, []],
+    );
   });
 
   it('says why a plan whose steps are all ticked is not done', async () => {
     const b = await bed({ settings: { 'review.enabled': true, 'review.maxRounds': 0 } });
-    await b.run([propose('A'), complete(1), 'Done.', verdict(false, 'It is empty.')], plan);
+    const { conversationId } = await b.run([propose('A'), complete(1), 'Done.', verdict(false, 'It is empty.')], plan);
     assert.ok(offers(b.model.requests[3], 'verdict'));
-    assert.deepEqual(whyUnfinished(b.session.conversation.plan), {
+    await b.run(['Because.'], { conversationId, prompt: 'Why is it not done?' });
+    const { plan: state } = b.session.conversation;
+    assert.equal(progressLabel(state, taskInFront(state)), '1 of 1 · not done');
+    assert.deepEqual(whyUnfinished(state, state.listed), {
+      kind: 'review',
       title: 'The reviewer is not satisfied',
       details: 'It is empty.',
     });
@@ -169,9 +238,11 @@ describe('what the views are told', () => {
     const b = await bed();
     await b.run([propose(['A', 'true']), complete(1)], plan);
     const seen = new Set();
-    b.session.onState(() => seen.add(`${b.session.checking} ${b.session.conversation.plan.todos[0].status}`));
+    b.session.onState(() =>
+      seen.add(`${b.session.checking?.stepIds ?? ''} ${b.session.conversation.plan.steps[0].status}`),
+    );
     await b.session.rerunCheck('1');
-    assert.deepEqual([[...seen], b.session.checking], [[' completed', '1 completed'], []]);
+    assert.deepEqual([[...seen], b.session.checking], [[' completed', '1 completed'], undefined]);
   });
 
   it('lists the conversations that wait out of sight, also after a reload', async () => {

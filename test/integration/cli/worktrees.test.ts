@@ -21,7 +21,10 @@ describe('worktrees on the command line', () => {
       ...AUTO,
       'Count.',
     );
-    assert.deepEqual([c.has('many'), (await c.exec(['list'])).stdout], [false, `${id}  Count.  done · worktree\n`]);
+    assert.deepEqual(
+      [c.has('many'), (await c.exec(['list'])).stdout],
+      [false, `${id}  Count.  done · Not proved · worktree\n`],
+    );
     assert.match((await c.exec(['diff', id])).stdout, /^\+\+\+ b\/many\/7\n@@.*\n\+7$/m);
     assert.equal((await c.exec(['discard', id])).code, 1);
 
@@ -47,7 +50,7 @@ describe('worktrees on the command line', () => {
     c.model.script(propose(['Write b', 'test -f b']));
     c.model.otherwise = ({ model }) => scripts[model].shift() ?? 'Done.';
     const terminal = c.atTerminal('tickmark run --yes --approval auto --models large,small Write b');
-    await terminal.answer('Attempt 2 small  done · checks 1/1 · +1 −0');
+    await terminal.answer('Attempt 2 small  done · checks 1/1 · Not proved · +1 −0');
     await terminal.answer('● Attempt 2', '\x1b[B\r');
     assert.deepEqual([(await terminal.ended).code, c.read('b')], [0, 'b\nb\n']);
   });

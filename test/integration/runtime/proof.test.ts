@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { undoSince } from '../../../src/conversation/undo';
 import { showProof } from '../../../src/runtime/prove';
+import { historyLabel } from '../../../src/transcript/labels';
 import { conversationMarkdown } from '../../../src/transcript/markdown';
 import { bash, complete, create, edit, propose, verdict } from '../../support/plans';
 import { scratchFolder, until } from '../../support/scratch';
@@ -29,7 +31,8 @@ describe('the proof in a run', () => {
     );
 
     b.write({ 'sums.js': 'mine' });
-    await b.session.filesChanged();
+    assert.equal(historyLabel((await b.sessions.history())[0]), 'done · Proven (stale)');
+    assert.match(await b.session.toMarkdown(), /\*\*Proven \(stale\): 1 test fixed.*- \[ \] Fix \(stale/s);
     assert.equal(b.session.conversation.plan.isProofStale, true);
   });
 
@@ -49,7 +52,7 @@ describe('the proof in a run', () => {
       const { outcome, proof, asks } = await b.run(replies, { plan: true, decide: approvesOnlyThePlan });
       assert.deepEqual(
         [outcome, gist(proof), asks.map(({ kind }) => kind)],
-        ['unfinished', WEAKENED, ['plan', 'plan']],
+        ['unfinished', WEAKENED, ['plan', 'tests']],
       );
       assert.match(asks[1].summary, /adds\n.*-1.*\n-.*The agent says: The test was wrong\./s);
     });
@@ -63,7 +66,10 @@ describe('the proof in a run', () => {
     b.session.answer(asked.seq, { decision: 'approve' });
     const { outcome } = await until(() => b.events('run_ended')[0]);
     const expected = { verdict: 'intact', weakened: ['adds'] };
-    assert.deepEqual([outcome, gist(b.events('proved')[0].proof), b.events('asked').length], ['done', expected, 1]);
+    assert.deepEqual(
+      [outcome, gist(b.session.conversation.plan.proof.proof), b.events('asked').length],
+      ['done', expected, 1],
+    );
   });
 
   it("sends the model back with the user's words on a weakened test, and tells it of a bare refusal later", async () => {
@@ -127,6 +133,58 @@ describe('the proof in a run', () => {
     assert.deepEqual([none, gist(proof).broken], [undefined, ['halves']]);
   });
 
+  for (const [verdict, fault] of [
+    ['broken', breakHalf],
+    ['weakened', expectWrongSum],
+  ]) {
+    it(`stays ${verdict} through a question and another change, until the user dismisses that`, async () => {
+      const b = await sums({ 'review.maxRounds': 0 });
+      const decide = () => 'reject';
+      const { conversationId } = await b.run([fault], { decide });
+      const question = await b.run([], { conversationId, prompt: 'Why?' });
+      const [entry] = await b.sessions.history();
+      assert.deepEqual(
+        [question.outcome, question.proof, entry.outcome, entry.verdict],
+        ['done', undefined, 'unfinished', verdict],
+      );
+      const other = await b.run([create('a')], { conversationId, decide });
+      assert.deepEqual([other.outcome, other.proof.verdict], ['unfinished', verdict]);
+      b.session.dismiss();
+      assert.equal((await b.run([create('b')], { conversationId, decide })).outcome, 'done');
+    });
+  }
+
+  it('ends an alarm when the change is taken back by hand, undone or rewound', async () => {
+    const b = await sums({ 'review.maxRounds': 0 });
+    const label = async () => historyLabel((await b.sessions.history())[0]);
+    const { conversationId } = await b.run([breakHalf]);
+    const { outcome, proof } = await b.run([mendHalf], { conversationId });
+    assert.deepEqual([outcome, proof.verdict, await label()], ['done', 'intact', 'done · Intact']);
+    await b.api.undo(conversationId);
+    assert.equal(await label(), 'unfinished · Broken');
+    await undoSince(b.session, 0);
+    assert.match(
+      await b.session.toMarkdown(),
+      /Broken \(stale\).*have been undone.*You undid the changes to:\n\n- .*sums\.js/s,
+    );
+    await b.session.rewind(b.events('user')[0].seq);
+    const [entry] = await b.sessions.history();
+    assert.deepEqual([entry.verdict, entry.text], [undefined, '']);
+  });
+
+  it('is not done when a damaged record may hide what broke a test', async () => {
+    const b = await sums({ 'review.maxRounds': 0 });
+    const stop = () => void b.session.stop() ?? { hang: true };
+    const { conversationId } = await b.run([breakHalf, stop]);
+    const log = join(b.session.conversation.folder, 'events.jsonl');
+    writeFileSync(log, readFileSync(log, 'utf8').replace('"type":"changed"', '\0\0\0'));
+    b.reload();
+    const { outcome, proof } = await b.run([create('a')], { conversationId });
+    assert.deepEqual([outcome, proof.verdict], ['unfinished', 'unknown']);
+    assert.match(historyLabel((await b.sessions.history())[0]), /damaged log/);
+    assert.match(await b.session.toMarkdown(), /log is damaged/);
+  });
+
   it("does not blame the run for the user's own edit, or for an earlier task", async () => {
     const b = await sums();
     const meddle = () => b.write({ 'test/half.test.js': SUMS['test/half.test.js'].replace('2)', '7)') }) ?? 'Done.';
@@ -171,10 +229,9 @@ describe('the proof in a run', () => {
 
     const bare = await bed({ settings: { approval: 'edits' } });
     const { outcome, proof, asks } = await bare.run([create('a')]);
-    assert.deepEqual(
-      [outcome, proof.verdict, asks, bare.session.conversation.plan.proof],
-      ['done', 'unknown', [], undefined],
-    );
+    assert.deepEqual([outcome, proof.verdict, asks], ['done', 'unknown', []]);
+    assert.match(await bare.session.toMarkdown(), /Not proved: No tests were found/);
+    assert.match(await b.session.toMarkdown(), /Not proved: The setting tickmark.proof.when/);
   });
 
   it('covers each workspace folder that changed', async () => {
@@ -191,6 +248,7 @@ describe('the proof in a run', () => {
   it('says why the working tree cannot be proved', async () => {
     const b = await sums();
     assert.match((await showProof(b.session, { base: 'HEAD' })).proof.reason, /not in a git repository/);
+    assert.equal(historyLabel((await b.sessions.history())[0]), 'Not proved');
     b.workspace.trusted = false;
     assert.match((await showProof(b.session, { base: 'HEAD' })).proof.reason, /trusted workspace/);
   });

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:f
 import { join } from 'node:path';
 import { listHistory } from '../../../src/conversation/history';
 import { discard, keepAsBranch, unapplied } from '../../../src/runtime/worktrees';
-import { standingOf } from '../../../src/transcript/labels';
+import { historyLabel } from '../../../src/transcript/labels';
 import { diskDocuments } from '../../../src/workspace/documents';
 import { oddServer } from '../../support/mcpServers';
 import { bash, create, edit } from '../../support/plans';
@@ -77,7 +77,7 @@ describe('a conversation in a worktree', () => {
     const { proof, conversationId } = await b.run([fixAdd], worktree);
     assert.deepEqual([gist(proof), b.read('app/sums.js')], [{ verdict: 'proven', fixed: ['adds'] }, SUMS['sums.js']]);
     const [entry] = await listHistory(b.sessions.folder);
-    assert.equal(standingOf(entry), 'done · Proven · worktree');
+    assert.equal(historyLabel(entry), 'done · Proven · worktree');
     assert.deepEqual((await b.api.apply(conversationId)).applied, [join(b.root, 'app/sums.js')]);
   });
 

@@ -17,12 +17,14 @@ import { registerWorktreeCommands } from './worktrees';
 
 /** A menu passes whatever is selected in its view, which counts as no argument. */
 const placeSchema = z.object({ runSeq: z.number(), since: z.number(), seq: z.number() }).partial().catch({});
-const stepSchema = z.object({ stepId: z.string(), path: z.string().optional() });
+const stepSchema = z.object({ stepId: z.string(), taskId: z.number().optional(), path: z.string().optional() });
 
-function stepOf(argument: unknown): z.infer<typeof stepSchema> {
-  const step = stepSchema.safeParse(argument).data;
-  if (!step) throw new Error(t('Choose a step in the Todo tree.'));
-  return step;
+function stepOf({ conversation }: Session, argument: unknown): { content: string; changes: Changed[]; path?: string } {
+  const { stepId, taskId, path } = stepSchema.safeParse(argument).data ?? {};
+  if (stepId === undefined) throw new Error(t('Choose a step in the Todo tree.'));
+  const task = conversation.plan.taskWith(taskId);
+  const content = task?.list.todos.find(({ id }) => id === stepId)?.content ?? stepId;
+  return { content, changes: task?.changesOf(stepId) ?? [], path };
 }
 
 /** Tells the user what an undo did, with a button that takes it back. */
@@ -83,10 +85,8 @@ export function activateReview(host: Host): ShowUndo {
     closeReview: () => panel.close(),
   });
   registerCommand(host, 'reviewStep', (argument) => {
-    const { stepId, path } = stepOf(argument);
-    const { plan } = sessions.current.conversation;
-    const step = oneLine(plainStep(plan.todos.find(({ id }) => id === stepId)?.content ?? stepId), 40);
-    return review(sessions.current, t('Tickmark: {0}', step), plan.changesOf(stepId), path);
+    const { content, changes, path } = stepOf(sessions.current, argument);
+    return review(sessions.current, t('Tickmark: {0}', oneLine(plainStep(content), 40)), changes, path);
   });
   registerReversal('undo', (session, argument, confirm) => {
     const { runSeq, since } = placeSchema.parse(argument);
@@ -96,7 +96,7 @@ export function activateReview(host: Host): ShowUndo {
   });
   registerReversal('redo', (session, argument) => undoing.redo(session, placeSchema.parse(argument).seq));
   registerReversal('revertStep', (session, argument, confirm) =>
-    undoing.undo(session, () => session.conversation.plan.changesOf(stepOf(argument).stepId), confirm),
+    undoing.undo(session, () => stepOf(session, argument).changes, confirm),
   );
   for (const action of ['keep', 'revert'] as const) {
     registerCommand(host, `${action}File`, async (target) => panel.decide(action, 'file', target));

@@ -18,8 +18,10 @@ export function callForAttention(
   };
   const ends = sessions.onEvent(({ session, event }) => {
     if (event.type !== 'run_ended' || event.interrupted || session.conversation.state.worktree?.attempt) return;
+    const { proofs, runSeq } = session.conversation.plan;
+    const isUnproved = proofs.since(runSeq)?.record?.proof.verdict === 'unknown';
     const texts: Partial<Record<Outcome, string>> = {
-      done: t('Tickmark has finished.'),
+      done: isUnproved ? t('Tickmark has finished. Its changes are not proved.') : t('Tickmark has finished.'),
       unfinished: t('Tickmark ended with work left.'),
       failed: t('Tickmark ran into an error.'),
     };

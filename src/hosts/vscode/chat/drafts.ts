@@ -6,7 +6,7 @@ import { parseJson } from '../../../util/json';
 import { writePrivate } from '../../../util/stores';
 import type { Host } from '../host';
 
-const EMPTY: Draft = { text: '', references: [], images: [], plan: false, editing: null, card: null };
+const EMPTY: Draft = { text: '', references: [], images: [], plan: false, editing: null, cards: [] };
 const SAVE_MS = 200;
 
 /** What the user has typed and not sent. It is kept in a file, since the editor saves a view's own state late. */

@@ -38,10 +38,10 @@ const run = (name: string, ...args: unknown[]): Thenable<unknown> =>
 
 /** The box has been emptied, so whatever is not delivered goes back into it. */
 async function send({ host, view, showUndo }: ChatParts, message: Request<'send'>): Promise<void> {
-  const { text, references, images } = message;
+  const { text, references, images, replaces } = message;
   const session = host.runtime.sessions.current;
   const giveBack = (error?: unknown): void => {
-    view.post({ type: 'compose', text, references, images });
+    view.post({ type: 'compose', text, references, images, replaces });
     if (error) showError(host, 'chat', error);
   };
   const [, word = '', rest = ''] = /^(\/\S+)\s*(.*)$/s.exec(text) ?? [];
@@ -79,7 +79,8 @@ export function requestListener(chat: ChatParts): (message: unknown) => Promise<
     send: (message) => inOrder(() => send(chat, message)),
     stop: () => sessions.current.stop(),
     skipProof: () => sessions.current.skipProof(),
-    resume: () => sessions.current.running || sessions.current.resume(),
+    resume: ({ taskId }) => sessions.current.running || sessions.current.resume({ taskId }),
+    dismiss: ({ taskId }) => sessions.current.dismiss(taskId),
     answer: ({ askSeq, answer }) => answerAsk(sessions.current, askSeq, answer),
     async rewind({ seq }) {
       const session = sessions.current;

@@ -3,8 +3,8 @@ import { findLocalServers } from '../../../model/discovery';
 import { isShareable } from '../../../runtime/mentions';
 import type { Runtime } from '../../../runtime/runtime';
 import type { Session } from '../../../runtime/session';
-import { colourOf } from '../../../transcript/labels';
-import type { ChatState, Reference, StepView } from '../../../transcript/protocol';
+import { planViewOf } from '../../../transcript/planView';
+import type { ChatState, Reference } from '../../../transcript/protocol';
 import type { Transcript } from '../../../transcript/transcript';
 import { Emitter } from '../../../util/async';
 import { messageOf } from '../../../util/errors';
@@ -51,10 +51,8 @@ export class StateSource {
     void this.lookForServers();
   }
 
-  stateOf({ conversation, running, workspace, checking }: Session, transcript: Transcript): ChatState {
-    const steps = conversation.plan.steps.map(({ id, content, check, state, baseline }): StepView => {
-      return { id, content, check, state, baseline: colourOf(baseline), checking: checking.includes(id) };
-    });
+  stateOf(session: Session, transcript: Transcript): ChatState {
+    const { conversation, running, workspace } = session;
     return {
       ...this.settings,
       // A run that waits for an answer after a reload, or that another window works on, is open but not ours.
@@ -62,8 +60,8 @@ export class StateSource {
       waiting: conversation.pendingAsks.map(({ seq }) => seq),
       queued: transcript.queued.map(({ text }) => text),
       activity: (running && transcript.activity) || null,
-      steps,
-      progress: conversation.plan.progress,
+      ...planViewOf(conversation.plan, (taskId, stepId) => session.isChecking(taskId, stepId)),
+      faults: [...conversation.state.faults].filter((fault) => fault === 'damaged' || !running),
       jobs: this.runtime.jobs.of(conversation.id).map(({ callId = '', text, ending }) => ({
         callId,
         command: oneLine(text, 200),

@@ -6,9 +6,9 @@ import { evidenceLabel } from '../../../transcript/labels';
 
 const SCHEME = 'tickmark-check';
 
-export function evidenceUri(stepId: string): vscode.Uri {
+export function evidenceUri(taskId: number, stepId: string): vscode.Uri {
   const name = t('Check of step {0}', stepId.replace(/[\\/]/g, '-'));
-  return vscode.Uri.from({ scheme: SCHEME, path: `/${name}.log`, query: stepId });
+  return vscode.Uri.from({ scheme: SCHEME, path: `/${name}.log`, query: stepId, fragment: String(taskId) });
 }
 
 function section(heading: string, evidence: Evidence): string {
@@ -23,8 +23,9 @@ export function serveEvidence(sessions: Sessions): vscode.Disposable {
   };
   const provider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
     onDidChange: changed.event,
-    provideTextDocumentContent({ query }) {
-      const { evidence, baseline } = sessions.current.conversation.plan.steps.find(({ id }) => id === query) ?? {};
+    provideTextDocumentContent({ query, fragment }) {
+      const task = sessions.current.conversation.plan.taskWith(Number(fragment));
+      const { evidence, baseline } = task?.list.steps.find(({ id }) => id === query) ?? {};
       const sections = [
         evidence && section(t('Latest run: {0}', evidenceLabel(evidence)), evidence),
         baseline && section(t('On approval: {0}', evidenceLabel(baseline)), baseline),

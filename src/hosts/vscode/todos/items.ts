@@ -2,6 +2,7 @@ import { basename, dirname } from 'node:path';
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import { isOpen, type Step, type StepState } from '../../../conversation/steps';
+import type { Task } from '../../../conversation/task';
 import type { Session } from '../../../runtime/session';
 import { evidenceLabel, stateLabel } from '../../../transcript/labels';
 import { plainStep } from '../../../transcript/words';
@@ -20,18 +21,20 @@ const ICONS: Record<StepState, [icon: string, colour?: string]> = {
   cancelled: ['circle-slash', 'disabledForeground'],
 };
 
-/** Commands get the item itself as their argument, and read `stepId` from it. */
+/** Commands get the item itself as their argument, and read `taskId` and `stepId` from it. */
 export interface TodoItem extends vscode.TreeItem {
+  taskId?: number;
   stepId?: string;
   children: TodoItem[];
 }
 
-function checkItem({ id, check, evidence, baseline }: Step): TodoItem[] {
+function checkItem(taskId: number, { id, check, evidence, baseline }: Step): TodoItem[] {
   if (!check) return [];
   const before = baseline && (baseline.exitCode === 0 ? t('already green on approval') : t('red on approval'));
   const title = t('Show the output');
   return [
     {
+      taskId,
       stepId: id,
       children: [],
       label: oneLine(check, 100),
@@ -39,32 +42,35 @@ function checkItem({ id, check, evidence, baseline }: Step): TodoItem[] {
       tooltip: check,
       iconPath: new vscode.ThemeIcon('terminal'),
       contextValue: 'checkable',
-      command: (evidence ?? baseline) && { command: 'vscode.open', title, arguments: [evidenceUri(id)] },
+      command: (evidence ?? baseline) && { command: 'vscode.open', title, arguments: [evidenceUri(taskId, id)] },
     },
   ];
 }
 
-function fileItem({ roots }: Workspace, stepId: string, path: string): TodoItem {
+function fileItem({ roots }: Workspace, taskId: number, stepId: string, path: string): TodoItem {
   const folder = dirname(displayPath(roots, path));
   return {
+    taskId,
     stepId,
     children: [],
     label: basename(path),
     description: folder === '.' ? undefined : folder,
     resourceUri: vscode.Uri.file(path),
     iconPath: vscode.ThemeIcon.File,
-    command: { command: 'tickmark.reviewStep', title: t('Show the changes'), arguments: [{ stepId, path }] },
+    command: { command: 'tickmark.reviewStep', title: t('Show the changes'), arguments: [{ taskId, stepId, path }] },
   };
 }
 
-export function stepItem({ conversation, running, workspace, checking }: Session, step: Step): TodoItem {
-  const changes = conversation.plan.changesOf(step.id);
+export function stepItem(session: Session, task: Task, step: Step): TodoItem {
+  const { conversation, workspace } = session;
+  const running = session.running && task === conversation.plan.task;
+  const changes = task.changesOf(step.id);
   const inForce = conversation.ledger.standing(changes).flatMap(({ files }) => files.map((file) => file.path));
-  const files = [...new Set(inForce)].map((path) => fileItem(workspace, step.id, path));
+  const files = [...new Set(inForce)].map((path) => fileItem(workspace, task.id, step.id, path));
   const reverted = changes.length > 0 && files.length === 0;
-  const children = [...checkItem(step), ...files];
+  const children = [...checkItem(task.id, step), ...files];
   // Nothing spins while nothing runs.
-  const isChecking = checking.includes(step.id);
+  const isChecking = session.isChecking(task.id, step.id);
   const [icon, colour] =
     step.state === 'running' && !running ? ['debug-pause'] : ICONS[isChecking ? 'running' : step.state];
   const state = isChecking ? t('checking…') : reverted ? t('reverted') : stateLabel(step);
@@ -73,12 +79,13 @@ export function stepItem({ conversation, running, workspace, checking }: Session
   const folding = children.length === 0 ? 'None' : step.state === 'failed' ? 'Expanded' : 'Collapsed';
   const skippable = isOpen(step) || step.state === 'failed';
   return {
+    taskId: task.id,
     stepId: step.id,
     children,
     // The editor remembers by id what is folded, so a step that is to unfold needs a new one.
-    id: JSON.stringify([conversation.id, step.id, folding]),
+    id: JSON.stringify([conversation.id, task.id, step.id, folding]),
     label: oneLine(content, 200),
-    description: step.state === 'pending' && !reverted && !isChecking ? undefined : state,
+    description: step.state === 'pending' && !step.isAdded && !reverted && !isChecking ? undefined : state,
     tooltip: `${content}\n${state}`,
     accessibilityInformation: { label: `${content}, ${state}` },
     iconPath: new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined),

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { PlanState } from '../../../conversation/planState';
 import type { ProofRecord } from '../../../conversation/steps';
 import type { TestDetails } from '../../../proof/types';
-import { proofHeadline, proofLists, sightingsOf, verdictWord } from '../../../transcript/words';
+import { proofHeadline, proofLists, sightingsOf, verdictLabel } from '../../../transcript/words';
 import type { TodoItem } from './items';
 
 const ICONS: Record<ProofRecord['proof']['verdict'] | 'stale', [icon: string, colour?: string]> = {
@@ -33,13 +33,14 @@ export function proofView({
   isProofStale,
 }: PlanState): { item: TodoItem; status: string; tooltip: string } | undefined {
   if (!proof) return undefined;
-  const [icon, colour] = ICONS[isProofStale ? 'stale' : proof.proof.verdict];
-  const staleness = isProofStale ? t('stale: files changed since') : undefined;
+  const isStale = isProofStale && proof.proof.verdict !== 'unknown';
+  const [icon, colour] = ICONS[isStale ? 'stale' : proof.proof.verdict];
+  const staleness = isStale ? t('stale: files changed since') : undefined;
   const tooltip = [proofHeadline(proof), staleness].filter(Boolean).join('\n');
-  const children = proofLists(proof).map(({ title, meaning, tests }): TodoItem => {
+  const children = proofLists(proof).map(({ title, meaning, count, tests }): TodoItem => {
     return {
       label: title,
-      description: String(tests.length),
+      description: String(count),
       tooltip: meaning,
       collapsibleState: Collapsed,
       children: tests.map(testItem),
@@ -47,7 +48,7 @@ export function proofView({
   });
   const item: TodoItem = {
     children,
-    label: proofHeadline(proof),
+    label: proofHeadline(proof, isStale),
     description: staleness,
     tooltip,
     iconPath: new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined),
@@ -55,7 +56,7 @@ export function proofView({
   };
   return {
     item,
-    status: `$(${icon}) ${isProofStale ? t('{0} (stale)', verdictWord(proof.proof.verdict)) : verdictWord(proof.proof.verdict)}`,
+    status: `$(${icon}) ${verdictLabel(proof.proof.verdict, isStale)}`,
     tooltip,
   };
 }

@@ -18,7 +18,8 @@ export function watchForStaleness({ runtime: { sessions }, log, context }: Host)
   };
   const update = (): void => {
     const { running, conversation } = sessions.current;
-    const { steps, proof } = conversation.plan;
+    const { onShow, proof } = conversation.plan;
+    const steps = onShow.flatMap(({ list }) => list.steps);
     const hasHash = proof?.tree !== undefined || steps.some(({ evidence }) => evidence?.tree !== undefined);
     if (running || !(hasHash || steps.some(({ state }) => state === 'verified'))) stopWatching();
     else if (!watcher) {

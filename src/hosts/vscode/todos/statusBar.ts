@@ -2,28 +2,22 @@ import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import type { Session } from '../../../runtime/session';
 import type { Sessions } from '../../../runtime/sessions';
-import { whyUnfinished } from '../../../transcript/labels';
-import { elsewhereLabel, plainStep } from '../../../transcript/words';
-import { oneLine } from '../../../util/text';
+import { stepLabel, warningOf } from '../../../transcript/planView';
+import { elsewhereLabel } from '../../../transcript/words';
 import { escapeIcons } from '../display';
 import { proofView } from './proofItem';
 
 type Look = { text: string; tooltip?: string } | undefined;
 
-function lookOf({ running, checking, conversation: { plan, pendingAsks } }: Session): Look {
-  const counted = plan.steps.filter(({ status }) => status !== 'cancelled');
-  const step = counted.find(({ id }) => id === (checking[0] ?? (plan.active && plan.current?.id)));
-  const words = plainStep(step?.content ?? '');
-  const label = step ? `${counted.indexOf(step) + 1}/${counted.length} ${escapeIcons(oneLine(words, 40))}` : 'Tickmark';
+function lookOf({ running, checking, conversation: { plan, pendingAsks, state } }: Session): Look {
+  const step = checking ? stepLabel(plan.taskWith(checking.task), checking.stepIds[0]) : stepLabel(plan.task);
+  const label = escapeIcons(step?.label ?? 'Tickmark');
   if (pendingAsks.length > 0) return { text: `$(bell-dot) ${label}`, tooltip: t('Tickmark is waiting for you') };
-  if (running) return { text: `$(loading~spin) ${checking[0] ? t('Checking {0}', label) : label}`, tooltip: words };
-  const [why, proof] = [whyUnfinished(plan), proofView(plan)];
-  if (why) {
-    const tooltip = [why.details, proof?.tooltip].filter(Boolean).join('\n');
-    return { text: `$(warning) ${t('Not done: {0}', why.title)}`, tooltip };
-  }
-  if (step) return { text: `$(debug-pause) ${label}`, tooltip: words };
-  return proof && { text: proof.status, tooltip: proof.tooltip };
+  if (running) return { text: `$(loading~spin) ${checking ? t('Checking {0}', label) : label}`, tooltip: step?.words };
+  const [warning, proof] = [warningOf(state), proofView(plan)];
+  if (!warning) return proof && { text: proof.status, tooltip: proof.tooltip };
+  const tooltip = [warning.tooltip, proof?.tooltip].filter(Boolean).join('\n');
+  return { text: `$(${warning.isPaused ? 'debug-pause' : 'warning'}) ${escapeIcons(warning.text)}`, tooltip };
 }
 
 function lookOfOthers({ elsewhere }: Sessions): Look {

@@ -1,31 +1,17 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
-import type { PlanState } from '../../../conversation/planState';
-import { whyUnfinished } from '../../../transcript/labels';
+import { standingOf } from '../../../conversation/outcome';
+import { progressLabel, taskInFront, todoRows } from '../../../transcript/planView';
 import { Pacer } from '../../../util/pacer';
-import { oneLine } from '../../../util/text';
 import type { Chat } from '../chat';
 import type { Host } from '../host';
 import { serveEvidence } from './evidence';
-import { stepItem, type TodoItem } from './items';
-import { proofView } from './proofItem';
+import type { TodoItem } from './items';
 import { statusBar } from './statusBar';
+import { itemsOf } from './taskItems';
 
 const REFRESH_MS = 50;
 const UNFOLDED_KEY = 'todosUnfolded';
-
-function unfinishedItem(plan: PlanState): TodoItem | undefined {
-  const { title, details = '' } = whyUnfinished(plan) ?? {};
-  if (!title) return undefined;
-  const iconPath = new vscode.ThemeIcon('warning', new vscode.ThemeColor('list.warningForeground'));
-  return {
-    children: [],
-    label: t('Not done: {0}', title),
-    description: oneLine(details, 200),
-    tooltip: details || title,
-    iconPath,
-  };
-}
 
 /** The Todo tree and the status bar, both drawn from the plan of the conversation on show. */
 export function activateTodos(host: Host, chat: Chat): void {
@@ -62,35 +48,27 @@ export function activateTodos(host: Host, chat: Chat): void {
   const draw = (): void => {
     status.draw();
     const session = sessions.current;
-    const { running, checking } = session;
-    const { id, plan, pendingAsks } = session.conversation;
-    const { steps, progress } = plan;
-    const canResume = !running && pendingAsks.length === 0 && plan.unfinished;
-    const leading = [unfinishedItem(plan), proofView(plan)?.item].filter((item) => item !== undefined);
+    const { running } = session;
+    const { plan, pendingAsks } = session.conversation;
+    const front = taskInFront(plan);
+    const canResume = !running && pendingAsks.length === 0 && plan.unfinished.length > 0;
+    const rows = itemsOf(session, todoRows(plan));
+    const description = (front && progressLabel(plan, front)) || undefined;
     // Most events change nothing here, and each redraw is a round trip to the window.
-    const shape = steps.map(({ evidence, baseline, ...step }) => [step, evidence?.at, baseline?.at]);
-    const tooltips = leading.map(({ tooltip }) => tooltip);
-    const signature = JSON.stringify([
-      id,
-      tooltips,
-      running,
-      checking,
-      canResume,
-      shape,
-      steps[0] && plan.changes.length,
-    ]);
+    const signature = JSON.stringify([rows, description, running, canResume]);
     if (signature === drawn) return;
     drawn = signature;
 
-    items = [...leading, ...steps.map((step) => stepItem(session, step))];
+    items = rows;
     changed.fire();
-    const left = progress.total - progress.done;
-    view.description = progress.total > 0 ? t('{0} of {1}', progress.done, progress.total) : undefined;
+    const atWork = plan.onShow.filter((task) => ['running', 'unfinished'].includes(standingOf(plan, task)));
+    const left = atWork.reduce((sum, { list: { progress } }) => sum + progress.total - progress.done, 0);
+    view.description = description;
     view.badge = left > 0 ? { value: left, tooltip: t('Steps left: {0}', left) } : undefined;
-    for (const [key, value] of Object.entries({ running, canResume, hasPlan: steps.length > 0 })) {
+    for (const [key, value] of Object.entries({ running, canResume, hasPlan: plan.listed !== undefined })) {
       void vscode.commands.executeCommand('setContext', `tickmark.${key}`, value);
     }
-    if (items[0] && running && plan.isFollowed && !config.state.get(UNFOLDED_KEY)) {
+    if (items[0] && running && plan.list.isApproved && !config.state.get(UNFOLDED_KEY)) {
       unfold(items[0]).catch((error: unknown) => host.log.debug(String(error)));
     }
   };

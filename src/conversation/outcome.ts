@@ -1,0 +1,137 @@
+// The one place that says whether work is done. All of it is a function of the log.
+import type { Ask } from './asks';
+import type { Outcome } from './events';
+import type { PlanState } from './planState';
+import { isOpen, type Review, type Step } from './steps';
+import type { Task } from './task';
+
+/** A reason why a task is not done. `details` are the tests, the checks or the words that it is about. */
+export type Shortfall = { details: string[] } & (
+  | { kind: 'obstacle' | 'noPlan' | 'failedCheck' | 'openSteps' | 'staleSteps' | 'errors' }
+  | { kind: 'broken' | 'weakened' | 'unproved' }
+  | { kind: 'stopped' | 'failed' | 'unchecked' | 'other' }
+  | { kind: 'review'; result: Review['result'] }
+  | { kind: 'unasked'; isCommand: boolean }
+);
+
+/** How a task stands now. One that is `dropped` was stopped or rejected, and has left nothing to come back to. */
+export type Standing = 'running' | 'done' | 'unfinished' | 'undone' | 'dismissed' | 'dropped';
+
+const GRAVEST_FIRST: Shortfall['kind'][] = [
+  'obstacle',
+  'unasked',
+  'noPlan',
+  'failedCheck',
+  'broken',
+  'errors',
+  'review',
+  'weakened',
+  'stopped',
+  'failed',
+  'openSteps',
+  'staleSteps',
+  'unproved',
+];
+
+function unasked(asks: readonly Ask[]): Shortfall[] {
+  const details = asks.flatMap((ask) =>
+    ask.kind === 'command' ? ask.command : ask.kind === 'edit' ? ask.diffs.map(({ path }) => path) : [],
+  );
+  const isCommand = asks.some(({ kind }) => kind === 'command');
+  return details.length > 0 ? [{ kind: 'unasked', isCommand, details: [...new Set(details)] }] : [];
+}
+
+/** What is missing from the work itself. */
+function inWork({ run, planning, list: { steps } }: Task): Shortfall[] {
+  const { obstacle, review, newErrors } = run;
+  const about = (kind: 'failedCheck' | 'openSteps' | 'staleSteps', matches: (step: Step) => boolean): Shortfall[] => {
+    const details = steps.filter(matches).map((step) => (kind === 'openSteps' ? step.content : (step.check ?? '')));
+    return details.length > 0 ? [{ kind, details: [...new Set(details)] }] : [];
+  };
+  const found: (Shortfall | false)[] = [
+    obstacle !== undefined && { kind: 'obstacle', details: [obstacle] },
+    // An ask that belongs to no call, such as one for a project's hook, was no part of the work.
+    ...unasked(run.unasked.flatMap(({ ask, callId }) => (callId === undefined ? [] : ask))),
+    planning && { kind: 'noPlan', details: [] },
+    ...about('failedCheck', ({ state }) => state === 'failed'),
+    newErrors.length > 0 && { kind: 'errors', details: newErrors },
+    review !== undefined &&
+      review.result !== 'satisfied' && { kind: 'review', result: review.result, details: [review.feedback] },
+    ...about('openSteps', isOpen),
+    ...about('staleSteps', ({ state }) => state === 'stale'),
+  ];
+  return found.filter((one) => one !== false);
+}
+
+/** A task that has changed files answers for all that the conversation has changed since the last clean proof. */
+export function answersForAlarm({ proofs }: PlanState, task: Task): boolean {
+  const { alarm, settledSeq } = proofs;
+  if (!alarm) return false;
+  return alarm.taskId === task.id || proofs.hasAnyLeft(task.changes.filter(({ seq }) => seq > settledSeq));
+}
+
+/** What the proof holds against a task. */
+function inProof(plan: PlanState, task: Task): Shortfall[] {
+  const { proofs } = plan;
+  const { proof, suite } = (answersForAlarm(plan, task) && proofs.alarm?.record) || {};
+  if (!proof) return proofs.misses(task.changes) ? [{ kind: 'unproved', details: [] }] : [];
+  if (proof.verdict === 'broken' || proof.verdict === 'weakened')
+    return [{ kind: proof.verdict, details: proof[proof.verdict] }];
+  const refusals = task.run.unasked.flatMap(({ ask }) => (ask.kind === 'command' && ask.command === suite ? ask : []));
+  return refusals.length > 0 ? unasked(refusals) : [{ kind: 'unproved', details: [proof.reason ?? ''] }];
+}
+
+/** How the open run ends. `proposed` is how its loop ended, where `done` means only that the model has answered. */
+export function outcomeOf(plan: PlanState, proposed: Outcome): Outcome {
+  const { task } = plan;
+  const isShort = task !== undefined && inWork(task).length + inProof(plan, task).length > 0;
+  return proposed === 'done' && isShort ? 'unfinished' : proposed;
+}
+
+/** Whether the proof is all that keeps the task from being done. A later clean proof then finishes it. */
+export const lacksOnlyProof = (plan: PlanState, task: Task): boolean =>
+  inWork(task).length === 0 && inProof(plan, task).length > 0;
+
+/** A task that could not even begin gives way to the next one that gets to work, or that fails in its turn. */
+function hasGivenWay({ tasks }: PlanState, task: Task): boolean {
+  const causes = inWork(task);
+  const couldNotBegin =
+    !task.hasSteps &&
+    !task.hasChanges &&
+    causes.length > 0 &&
+    causes.every(({ kind }) => ['noPlan', 'unasked'].includes(kind));
+  const later = tasks.slice(tasks.indexOf(task) + 1);
+  return (
+    couldNotBegin && later.some((next) => next.hasChanges || next.hasSteps || next.ending?.outcome === 'unfinished')
+  );
+}
+
+export function standingOf(plan: PlanState, task: Task): Standing {
+  const { ending, list } = task;
+  if (!ending && task === plan.task) return 'running';
+  if (ending?.outcome === 'done') return 'done';
+  if (task.isDismissed) return 'dismissed';
+  if (task.hasChanges && !plan.proofs.hasAnyLeft(task.changes)) return 'undone';
+  if (inProof(plan, task).length > 0) return 'unfinished';
+  if (ending?.outcome === 'rejected') return 'dropped';
+  if (list.isApproved) return 'unfinished';
+  if (ending?.outcome === 'unfinished')
+    return task.lackedOnlyProof ? 'done' : hasGivenWay(plan, task) ? 'dropped' : 'unfinished';
+  // The model's own list, after a Stop, waits only until the model makes another.
+  return task === plan.listed && list.todos.some(isOpen) ? 'unfinished' : 'dropped';
+}
+
+/** Why the task is not done, the gravest cause first. Empty unless it stands unfinished. */
+export function shortfallsOf(plan: PlanState, task: Task): Shortfall[] {
+  if (standingOf(plan, task) !== 'unfinished') return [];
+  const { outcome = 'stopped' } = task.ending ?? {};
+  const cutOff: Shortfall[] = outcome === 'stopped' || outcome === 'failed' ? [{ kind: outcome, details: [] }] : [];
+  // A run that was cut off while it planned has not failed to propose a plan.
+  const work = inWork(task).filter(({ kind }) => kind !== 'noPlan' || cutOff.length === 0);
+  const proof = inProof(plan, task);
+  if (task.lackedOnlyProof && proof.length === 0) return [{ kind: 'unchecked', details: [] }];
+  const all = [...work, ...proof, ...cutOff].sort(
+    (a, b) => GRAVEST_FIRST.indexOf(a.kind) - GRAVEST_FIRST.indexOf(b.kind),
+  );
+  return all.length > 0 ? all : [{ kind: 'other', details: [] }];
+}

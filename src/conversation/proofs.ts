@@ -1,0 +1,100 @@
+import { verdictOf } from '../proof/types';
+import type { Event } from './events';
+import { type Changed, filesOf, type Ledger } from './ledger';
+import type { ProofRecord } from './steps';
+
+/** A proof, or with no `record` a point at which the files were accepted without one. */
+export interface ProofEntry {
+  seq: number;
+  record?: ProofRecord;
+  /** The task in whose run it was taken. */
+  taskId?: number;
+  /** The tree that it holds for. */
+  tree: string;
+  /** The changes that were in the files then, and that no earlier entry covers. */
+  covers: Changed[];
+}
+
+/** Whether a proof stands against the work: tests are broken or weakened, or the change kept it from saying. */
+export function isAlarm({ proof: { verdict }, isInconclusive }: ProofRecord): boolean {
+  return verdict === 'broken' || verdict === 'weakened' || isInconclusive === true;
+}
+
+/** No later run answers for what came before such an entry. A proof that was skipped or turned off is not one. */
+function settles({ record }: ProofEntry): boolean {
+  if (!record) return true;
+  const hasNoTests = record.suite === undefined && !record.isOff;
+  return !isAlarm(record) && (record.proof.verdict !== 'unknown' || hasNoTests);
+}
+
+/** A conversation's proofs: which of its changes they cover, and which verdict stands. */
+export class Proofs {
+  readonly entries: ProofEntry[] = [];
+  private uncovered: Changed[] = [];
+  private askToWeaken: number | undefined;
+
+  constructor(private readonly ledger: Ledger) {}
+
+  /** The seq of the last entry that was proved clean or accepted. The next proof compares with the files of that time. */
+  get settledSeq(): number {
+    return this.lastInForce(settles)?.seq ?? 0;
+  }
+
+  /** The proof that stands against the work, until a later one is clean or the work is undone or accepted. */
+  get alarm(): ProofEntry | undefined {
+    const entry = this.lastInForce((one) => settles(one) || (one.record !== undefined && isAlarm(one.record)));
+    return entry && settles(entry) ? undefined : entry;
+  }
+
+  /** The proof that every view shows. An alarm that no longer stands is not shown. */
+  get shown(): ProofEntry | undefined {
+    return this.alarm ?? this.entries.findLast(({ record }) => record && !isAlarm(record));
+  }
+
+  /** The latest proof, if it came after `seq`. */
+  since(seq: number): ProofEntry | undefined {
+    return this.entries.findLast((entry) => entry.record && entry.seq > seq);
+  }
+
+  /** Whether any of these changes is in the files, and no proof has been taken since. */
+  misses(changes: readonly Changed[]): boolean {
+    const last = this.lastInForce(() => true)?.seq ?? 0;
+    return this.hasAnyLeft(changes.filter(({ seq }) => seq > last));
+  }
+
+  hasAnyLeft(changes: readonly Changed[]): boolean {
+    return changes.some((change) => filesOf(this.ledger.standing([change])).length > 0);
+  }
+
+  apply(event: Event, taskId: number | undefined, tree: string): void {
+    if (event.type === 'changed' && (event.by === 'agent' || event.by === 'check')) this.uncovered.push(event);
+    else if (event.type === 'proved') this.add({ seq: event.seq, record: event, taskId, tree });
+    else if (event.type === 'settled') this.add({ seq: event.seq, tree });
+    else if (event.type === 'asked' && !event.thread && event.ask.kind === 'tests') this.askToWeaken = event.seq;
+    else if (event.type === 'answered' && event.askSeq === this.askToWeaken && event.answer.decision === 'approve') {
+      const entry = this.entries.at(-1);
+      if (entry?.record) entry.record = withWeakenedAccepted(entry.record);
+    }
+  }
+
+  private add(entry: Omit<ProofEntry, 'covers'>): void {
+    // A proof that is taken again, with no change in between, is undone along with the one before it.
+    const changes = [...this.entries.map(({ covers }) => covers), this.uncovered].findLast((some) =>
+      this.hasAnyLeft(some),
+    );
+    this.entries.push({ ...entry, covers: changes?.filter((change) => this.hasAnyLeft([change])) ?? [] });
+    this.uncovered = [];
+  }
+
+  /** A clean proof vouches only for all of its changes together. Any other stands until the last of them is undone. */
+  private lastInForce(matches: (entry: ProofEntry) => boolean): ProofEntry | undefined {
+    const isLeft = (change: Changed): boolean => this.hasAnyLeft([change]);
+    return this.entries.findLast(
+      (entry) => matches(entry) && (entry.covers.every(isLeft) || (!settles(entry) && entry.covers.some(isLeft))),
+    );
+  }
+}
+
+export function withWeakenedAccepted(record: ProofRecord): ProofRecord {
+  return { ...record, proof: { ...record.proof, verdict: verdictOf(record.proof, record.proof.weakened) } };
+}

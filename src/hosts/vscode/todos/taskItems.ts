@@ -1,0 +1,38 @@
+import { t } from '@vscode/l10n';
+import * as vscode from 'vscode';
+import type { Session } from '../../../runtime/session';
+import { progressLabel, type TodoRow } from '../../../transcript/planView';
+import { oneLine } from '../../../util/text';
+import { stepItem, type TodoItem } from './items';
+import { proofView } from './proofItem';
+
+export function itemsOf(session: Session, rows: readonly TodoRow[]): TodoItem[] {
+  const { id, plan } = session.conversation;
+  return rows.flatMap((row): TodoItem | TodoItem[] => {
+    if (row.kind === 'proof') return proofView(plan)?.item ?? [];
+    const { task } = row;
+    if (row.kind === 'step') return stepItem(session, task, row.step);
+    if (row.kind === 'why') {
+      return {
+        taskId: task.id,
+        children: [],
+        label: t('Not done: {0}', row.title),
+        description: oneLine(row.details, 200),
+        tooltip: [task.title, row.details].filter(Boolean).join('\n'),
+        iconPath: new vscode.ThemeIcon('warning', new vscode.ThemeColor('list.warningForeground')),
+        contextValue: 'unfinished',
+      };
+    }
+    return {
+      taskId: task.id,
+      id: JSON.stringify([id, task.id]),
+      children: itemsOf(session, row.rows),
+      label: oneLine(task.title, 40) || t('Untitled'),
+      description: progressLabel(plan, task),
+      tooltip: `${task.title}\n${progressLabel(plan, task)}`,
+      iconPath: new vscode.ThemeIcon(row.isUnfinished ? 'debug-pause' : 'checklist'),
+      contextValue: row.isUnfinished ? 'unfinished' : undefined,
+      collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
+    };
+  });
+}

@@ -1,0 +1,42 @@
+import { basename } from 'node:path';
+import { t } from '@vscode/l10n';
+import type { ProofRecord } from '../conversation/steps';
+import { LISTS, verdictOf } from '../proof/types';
+
+/** The record as `unknown`, unless it has found something wrong, which holds whatever else is not known. */
+function withDoubt(record: ProofRecord, reason: string, isInconclusive: boolean): ProofRecord {
+  const { verdict } = record.proof;
+  if (verdict === 'broken' || verdict === 'weakened') return { ...record, notes: [...record.notes, reason] };
+  const proof = { ...record.proof, verdict: 'unknown' as const, reason };
+  return { ...record, proof, ...(isInconclusive && { isInconclusive }) };
+}
+
+/** A change that was not recorded is in both trees, so a test that it broke would pass for an old failure. */
+export function ofPartialRecord(record: ProofRecord): ProofRecord {
+  if (record.suite === undefined) return record;
+  const { failing, verdict } = record.proof;
+  const reason = t('Some changes were not recorded, so it is not known how the files were before.');
+  return withDoubt(record, reason, failing.length > 0 || verdict === 'unknown');
+}
+
+/** The proofs of several workspace folders as one. Each test's label starts with its folder's name. */
+export function combined(parts: [root: string, record: ProofRecord][]): ProofRecord | undefined {
+  const [first] = parts.map(([, record]) => record);
+  if (!first || parts.length === 1) return first;
+  const named = parts.map(([root, record]) => ({ ...record, name: basename(root) }));
+  const { reason: _, ...proof } = first.proof;
+  for (const list of LISTS)
+    proof[list] = named.flatMap((part) => part.proof[list].map((label) => `${part.name}/${label}`));
+  const suites = [...new Set(named.flatMap(({ suite }) => suite ?? []))];
+  const record: ProofRecord = {
+    proof: { ...proof, verdict: verdictOf(proof) },
+    tests: named.flatMap(({ name, tests }) => tests.map((test) => ({ ...test, label: `${name}/${test.label}` }))),
+    unchanged: named.reduce((sum, { unchanged }) => sum + unchanged, 0),
+    notes: named.flatMap(({ name, notes }) => notes.map((note) => `${name}: ${note}`)),
+    suite: suites.join('; ') || undefined,
+  };
+  // One folder's passing tests say nothing of another's changes.
+  const reasons = named.flatMap(({ name, proof: { reason } }) => (reason === undefined ? [] : `${name}: ${reason}`));
+  const isInconclusive = named.some((part) => part.isInconclusive);
+  return reasons.length > 0 ? withDoubt(record, reasons.join('\n'), isInconclusive) : record;
+}

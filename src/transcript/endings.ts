@@ -1,0 +1,52 @@
+// The words for how work ended, which every host shares. The webview imports this file too.
+import { t } from '@vscode/l10n';
+import type { ConversationFault, ItemOf, Shortfall } from './protocol';
+import { proofHeadline, reviewTitle } from './words';
+
+export function shortfallTitle(shortfall: Shortfall): string {
+  if (shortfall.kind === 'review') return reviewTitle(shortfall);
+  return {
+    obstacle: t('The agent says that it cannot finish'),
+    unasked: t('Nobody could be asked for approval'),
+    noPlan: t('No plan was proposed'),
+    failedCheck: t('A check fails'),
+    broken: t('Tests are broken'),
+    errors: t('New errors in the editor'),
+    weakened: t('Tests are weakened'),
+    stopped: t('The run was stopped'),
+    failed: t('The run failed'),
+    openSteps: t('Steps are still open'),
+    staleSteps: t('Files have changed since a check'),
+    unproved: t('The changes are not proved'),
+    unchecked: t('The plan has not been checked since the tests were mended'),
+    other: t('Some work is left'),
+  }[shortfall.kind];
+}
+
+/** What a run's report leads with. It names a verdict only if the run is done, so that no verdict can pass for that. */
+export function endHeadline({ outcome, shortfalls: [gravest], proof, isStale }: ItemOf<'end'>): string {
+  if (outcome === 'done')
+    return proof ? proofHeadline(proof, isStale) : isStale ? t('{0} (stale)', t('Done')) : t('Done');
+  const kind = outcome === 'stopped' || outcome === 'failed' ? outcome : 'other';
+  const cause = outcome === 'rejected' ? t('The plan was rejected') : shortfallTitle(gravest ?? { kind, details: [] });
+  return t('Not done: {0}', cause);
+}
+
+/** What has become of a run's task since, where that is news. */
+export function laterNews({ outcome, standing }: ItemOf<'end'>): string | undefined {
+  if (standing === 'undone') return t('Its changes have been undone.');
+  if (standing === 'dismissed') return t('You dismissed this task.');
+  return standing === 'done' && outcome !== 'done' ? t('A later run mended this.') : undefined;
+}
+
+export function faultWord(fault: ConversationFault): string {
+  return { damaged: t('damaged log'), applying: t('apply cut off'), undoing: t('undo cut off') }[fault];
+}
+
+export function faultAdvice(fault: ConversationFault): string {
+  return {
+    damaged: t('A part of this conversation’s log is damaged, so an undo may miss changes.'),
+    applying: t('An apply was cut off, so your files have only a part of it. Apply again, or undo.'),
+    undoing: t('An undo was cut off, so only some files are restored. Undo again.'),
+  }[fault];
+}

@@ -1,0 +1,49 @@
+import { t } from '@vscode/l10n';
+import type { VNode } from 'preact';
+import { faultAdvice } from '../src/transcript/endings';
+import { Icon, QuietButton } from './controls';
+import { focusMessageBox } from './draft';
+import { post } from './host';
+import { Notice } from './Messages';
+import { running, state } from './store';
+
+export function act(request: 'resume' | 'dismiss', taskId: number | undefined): void {
+  if (request === 'resume') post({ type: 'resume', taskId });
+  else if (taskId !== undefined) post({ type: 'dismiss', taskId });
+  focusMessageBox();
+}
+
+/** Earlier tasks that are not done, and faults of the conversation itself, kept in sight above the message box. */
+export function Unfinished(): VNode {
+  const { unfinished, faults } = state.value;
+  return (
+    <>
+      {faults.map((fault) => (
+        <Notice level="warning" text={faultAdvice(fault)} />
+      ))}
+      {unfinished.length > 0 && (
+        <ul class="unfinished" aria-label={t('Unfinished tasks')}>
+          {unfinished.map(({ id, title, reason }) => (
+            <li class="row" title={`${title}\n${reason}`}>
+              <Icon name="warning warn" />
+              <span class="subject clip grow">{t('Not done: {0}', title)}</span>
+              <QuietButton
+                class="quiet fixed"
+                icon="debug-continue"
+                label={t('Take up “{0}”', title)}
+                disabled={running.value}
+                onClick={() => act('resume', id)}
+              />
+              <QuietButton
+                class="quiet fixed"
+                icon="close"
+                label={t('Give up “{0}”', title)}
+                onClick={() => act('dismiss', id)}
+              />
+            </li>
+          ))}
+        </ul>
+      )}
+    </>
+  );
+}
