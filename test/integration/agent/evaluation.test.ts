@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { existsSync, rmSync } from 'node:fs';
-import { join, join, relative } from 'node:path';
+import { join, relative } from 'node:path';
 import { changedTests } from '../../../src/plan/changedTests';
 import { Transcript } from '../../../src/transcript/transcript';
 import { bash, complete, create, edit, propose, verdict } from '../../support/plans';
