@@ -2,7 +2,7 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { projectRoot } from '../scripts/programs';
-import { createWorktree, removeWorktree } from '../src/checkpoints/worktrees/worktree';
+import { createWorktree, removeWorktree } from '../src/copies/worktree';
 import { diskDocuments } from '../src/workspace/documents';
 import { commitAll, sh } from '../test/support/repository';
 import { scratchFolder } from '../test/support/scratch';
@@ -17,7 +17,8 @@ async function main() {
   sh(top, 'echo changed > src/0/0.js; git status');
   const makers = {
     git: (folder) => sh(top, `git worktree add --detach ${folder}`),
-    tickmark: (folder) => createWorktree(top, folder, { documents: diskDocuments, own }),
+    tickmark: (folder) =>
+      createWorktree(top, folder, { documents: diskDocuments, storage: own, signal: new AbortController().signal }),
   };
   const times = { git: [], tickmark: [] };
   for (let round = 0; round < 5; round++) {

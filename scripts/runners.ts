@@ -40,3 +40,13 @@ export const getGo = (): string => programFolder('go', 'go-nocgo');
 export const getCargo = (): string => programFolder('cargo', 'rust');
 export const getMake = (): string => programFolder('make', 'make');
 export const getBubblewrap = (): string => programFolder('bwrap', 'bubblewrap');
+
+/** conda-forge has no git-crypt. Debian's package is unpacked, which needs no root. */
+export function getGitCrypt(): string {
+  const found = onPath('git-crypt');
+  if (found) return dirname(found);
+  const own = ['-o', 'Dir::State::lists=$PWD/lists', '-o', 'Dir::Cache=$PWD/cache'].join(' ');
+  const script = `mkdir -p lists/partial cache; apt-get ${own} -qq update; apt-get ${own} -qq download git-crypt; dpkg -x *.deb .; rm -r lists cache`;
+  const folder = installed('git-crypt', ['git-crypt'], (at) => run(at, 'sh', '-ec', script));
+  return join(folder, 'usr', 'bin');
+}

@@ -5,6 +5,7 @@ import { basename, join, relative } from 'node:path';
 import { t } from '@vscode/l10n';
 import { messageOf } from '../util/errors';
 import { findGit, GitError, git } from '../util/git';
+import { GENERATED_NAMES } from '../util/installed';
 import { isWithin, realPath, slashed } from '../util/paths';
 import { isAlive } from '../util/processes';
 import { isTooOld } from '../util/programs';
@@ -15,7 +16,7 @@ import { repositoryOf } from './repositories';
 import type { Content, Version } from './types';
 
 /** Left out even where no `.gitignore` says so, since tools make them again. */
-const ALWAYS_IGNORED = ['node_modules/', '.venv/', '__pycache__/', '.pytest_cache/', '.mypy_cache/', '.ruff_cache/'];
+const ALWAYS_IGNORED = GENERATED_NAMES.map((name) => `${name}/`);
 /** Git looks inside a nested repository only if the index has an entry there. This one never exists on disk. */
 const MARKER = '.tickmark-nested';
 const NOTHING = { bytes: Buffer.alloc(0), mode: PLAIN };

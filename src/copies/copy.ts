@@ -1,92 +1,193 @@
+// The copy in which a proof runs its trees.
+import { readFileSync } from 'node:fs';
 import { mkdir, readdir } from 'node:fs/promises';
-import { delimiter, join, relative } from 'node:path';
+import { basename, delimiter, join, posix, relative } from 'node:path';
+import { t } from '@vscode/l10n';
 import type { Environment } from '../shell/environment';
-import { type Place, textAt } from '../shell/sandbox/places';
+import { withMounts } from '../shell/sandbox/bubblewrap';
+import type { Place } from '../shell/sandbox/places';
 import { digest } from '../util/digest';
 import { modifiedAt } from '../util/files';
-import { realPath, slashed } from '../util/paths';
+import { onDisk } from '../util/names';
+import { realPath, slashed, withFolderMoved } from '../util/paths';
 import { findProgram } from '../util/programs';
 import { quoted } from '../util/text';
-import { filesIn, type Listing, listTree } from './listing';
-import { placeForCopy, syncCopy, type Target } from './sync';
-import type { Copy, CopyOptions } from './types';
+import { filesIn, type Listing, statsAt, TooManyFiles } from './listing';
+import { isAsListed, Mirror } from './mirror';
+import { lenderFor, type Picture, takePicture, withOverrides } from './picture';
+import { extentOf } from './repository';
+import type { Copy, CopyOptions, Overrides } from './types';
 import { withWorkFolder } from './workFolders';
 
 const PROBE_SECONDS = 10;
 
-/** The start of a command that shows the copy at the project's own path. Undefined where bubblewrap cannot start. */
-async function bubblewrapFor(options: CopyOptions, root: string, copy: string, work: string, original: string) {
-  const { exec, env, signal } = options;
-  const bwrap = findProgram('bwrap', [root], env);
-  if (!bwrap) return undefined;
-  const mounts = ['--dev-bind', '/', '/', '--bind', copy, root, '--bind', work, work, '--ro-bind', root, original];
-  const prefix = `${quoted(bwrap)} --die-with-parent ${mounts.map(quoted).join(' ')}`;
-  const { exitCode } = await exec(`${prefix} true`, { cwd: copy, env: {}, timeoutSeconds: PROBE_SECONDS, signal });
-  return exitCode === 0 ? prefix : undefined;
+class Outdated extends Error {
+  constructor(path: string) {
+    super(t('{0} changed while the proof needed it. Take the proof again.', path));
+  }
 }
 
-async function surroundingsOf(root: string, listing: Listing, env: Environment): Promise<string> {
-  const watched = [...listing].filter(([path, { kind }]) => kind === 'borrowed' || /(^|\/)\.env[^/]*$/.test(path));
-  const places = watched.map(([path]) => join(root, path));
-  const environments = [...places.filter((place) => !place.includes('node_modules')), env.VIRTUAL_ENV ?? []].flat();
-  for (const folder of environments) {
+/** Without the sandbox, bubblewrap still shows the copy at the project's own path. Undefined where it cannot start. */
+async function usableBubblewrap({ root, exec, env, signal }: CopyOptions, work: string): Promise<string | undefined> {
+  const bwrap = findProgram('bwrap', [root], env);
+  if (!bwrap) return undefined;
+  const probe = [...withMounts(bwrap, [{ path: root, access: 'read', from: work }], '/'), 'true'].map(quoted).join(' ');
+  const { exitCode } = await exec(probe, { cwd: work, env: {}, timeoutSeconds: PROBE_SECONDS, signal });
+  return exitCode === 0 ? bwrap : undefined;
+}
+
+/** Changes when a package is installed or removed. Tools keep state of their own in folders that start with a dot. */
+async function packagesOf(top: string, listing: Listing, env: Environment): Promise<string> {
+  const isWatched = /(^|\/)(node_modules\/(@[^/]+\/)?[^./@][^/]*|site-packages)$/;
+  const places = [...listing.keys()].filter((path) => isWatched.test(path)).map((path) => join(top, path));
+  const borrowed = [...listing].filter(([path, { kind }]) => kind === 'borrowed' && !path.includes('node_modules'));
+  for (const folder of [...borrowed.map(([path]) => join(top, path)), env.VIRTUAL_ENV ?? []].flat()) {
     const versions = await readdir(join(folder, 'lib')).catch(() => []);
     places.push(...['', ...versions].map((version) => join(folder, 'lib', version, 'site-packages')));
   }
-  return digest([places.sort(), await Promise.all(places.map(modifiedAt))]);
+  // Python adds to `site-packages` as it compiles, so that folder is known by its packages' records.
+  const stateOf = async (place: string): Promise<unknown> =>
+    basename(place) === 'site-packages'
+      ? (await readdir(place).catch(() => [])).filter((name) => name !== '__pycache__').sort()
+      : modifiedAt(place);
+  return digest([places.sort(), await Promise.all(places.map(stateOf))]);
 }
 
-async function openCopy(options: CopyOptions, work: string): Promise<Copy> {
-  const { exec, sandbox } = options;
+/** Copies `top`, which is the project or the repository around it. `scrub` leaves only what may stay in storage. */
+async function openCopy(options: CopyOptions, work: string, top: string, bwrap: string | undefined) {
+  const { exec, sandbox, signal } = options;
   const root = realPath(options.root);
-  const cachePath = slashed(relative(root, options.cacheFolder));
-  const listing = await listTree(root, (path) => path === cachePath);
-  const original = join(work, 'original');
-  const folder = await placeForCopy(root, join(work, 'tree'));
-  await mkdir(original, { recursive: true });
-  const bubblewrap = sandbox ? undefined : await bubblewrapFor(options, root, folder, work, original);
-  const isMoved = sandbox?.canMove ?? bubblewrap !== undefined;
-  const seenAt = isMoved ? root : folder;
+  const prefix = slashed(relative(top, root));
+  const fromTop = (overrides: Overrides): Overrides =>
+    new Map([...overrides].map(([path, content]) => [posix.join(prefix, path), content]));
+  const isMoved = sandbox?.canMove ?? bwrap !== undefined;
+  const copyTop = join(work, 'tree', basename(top));
+  const [seenTop, lender] = isMoved ? [top, join(work, 'borrowed')] : [copyTop, top];
+  const [folder, seenAt] = [join(copyTop, prefix), join(seenTop, prefix)];
+
+  const picture: Picture = await takePicture({
+    top,
+    changed: fromTop(new Map(options.changes.map(({ path, after }) => [path, after]))),
+    seenAt: seenTop,
+    lender,
+    isLenderReadOnly: isMoved || sandbox !== undefined,
+    storage: options.cacheFolder,
+  });
+  const { listing, own, borrowed } = picture;
+  const isCargo = filesIn(listing).some((path) => basename(path) === 'Cargo.toml');
+  const mirror = new Mirror(copyTop, {
+    source: top,
+    lender,
+    signal,
+    // Cargo's build folder outlives the proof, so it may have been built from another version of any source file.
+    isFresh: (path) => isCargo && !listing.get(path)?.isInstalled,
+    // An ignored file, such as a server's log, may change all the time.
+    onOutdated(path) {
+      if (own.has(path)) throw new Outdated(path);
+    },
+  });
+  const lending = new Mirror(lender, { source: top });
+  const show = async (overrides: Overrides): Promise<void> => {
+    const shown = withOverrides(top, listing, fromTop(overrides));
+    await mirror.sync(shown);
+    if (isMoved) await lending.sync(lenderFor(top, shown, borrowed, (path) => !!statsAt(join(top, path))?.isFile()));
+  };
+  const packages = await packagesOf(top, listing, options.env);
+  await show(new Map());
+  if ((await options.isCurrent?.()) === false) throw new Outdated(root);
+
   // Tickmark writes the rest of `work` with the user's rights, so a confined test must not put links there.
   const places: Place[] = [
     { path: work, access: 'read' },
-    { path: folder, access: 'write' },
+    { path: copyTop, access: 'write' },
   ];
-  if (isMoved)
-    places.push({ path: root, access: 'write', from: folder }, { path: original, access: 'read', from: root });
-  const changed = new Set(options.changes.map(({ path }) => path));
-  // Cargo's build folder outlives the proof, so it may have been built from another version of any source file.
-  const isFresh = (path: string): boolean => changed.has(path) || path.endsWith('.rs');
-  const target: Target = { root, listing, folder, original: isMoved ? original : root, isFresh };
-  return {
+  if (isMoved) {
+    places.push({ path: top, access: 'write', from: copyTop });
+    for (const path of borrowed) places.push({ path: join(lender, path), access: 'read', from: join(top, path) });
+  }
+  const variablesWith = (extra: Environment): Environment => {
+    // An activated environment must be the copy's. `work` may itself lie in the project.
+    const inCopy = (value: string): string =>
+      value
+        .split(work)
+        .map((part) => withFolderMoved(part, top, seenTop))
+        .join(work);
+    const usual = Object.entries(options.env).filter(([, value]) => inCopy(value) !== value);
+    return {
+      ...extra,
+      ...Object.fromEntries(usual.map(([name, value]) => [name, inCopy(extra[name] ?? value)])),
+      // Keeps git in the copy from finding a repository that happens to hold the cache folder.
+      GIT_CEILING_DIRECTORIES: [work, options.env.GIT_CEILING_DIRECTORIES].filter(Boolean).join(delimiter),
+    };
+  };
+  const settings = [...listing.keys()].filter((path) => /(^|\/)\.env[^/]*$/.test(path)).sort();
+  const start = prefix && `${prefix}/`;
+
+  const copy: Copy = {
     root,
     folder,
     seenAt,
-    files: filesIn(listing),
-    surroundings: await surroundingsOf(root, listing, options.env),
-    read: (path) => textAt(join(root, path)),
+    files: filesIn(listing).flatMap((path) => (path.startsWith(start) ? path.slice(start.length) : [])),
+    surroundings: digest([packages, settings, settings.map((path) => statsAt(join(top, path))?.mtimeMs)]),
+    read(name) {
+      const path = posix.join(prefix, name);
+      const entry = listing.get(path);
+      if (entry?.kind === 'bytes') return entry.bytes.toString();
+      if (entry?.kind !== 'file') return '';
+      const isCopied = mirror.holds(path, entry);
+      if (!isCopied && own.has(path) && !isAsListed(statsAt(join(top, path)), entry)) throw new Outdated(path);
+      try {
+        return readFileSync(onDisk(join(isCopied ? copyTop : top, path)), 'utf8');
+      } catch {
+        return '';
+      }
+    },
     async folderBeside(name, access) {
       const path = join(work, name);
       await mkdir(path, { recursive: true });
       if (access === 'write') places.push({ path, access });
       return path;
     },
-    show: (overrides) => syncCopy(target, overrides),
-    async run(text, { subfolder, env, timeoutSeconds, signal: own }) {
-      const signal = AbortSignal.any([options.signal, own ?? options.signal]);
+    show,
+    async run(text, { subfolder, env, timeoutSeconds, signal: ownSignal }) {
       await mkdir(join(folder, subfolder), { recursive: true });
-      const command = bubblewrap
-        ? `${bubblewrap} --chdir ${quoted(join(root, subfolder))} "$BASH" -c ${quoted(text)}`
-        : text;
-      // Keeps git in the copy from finding a repository that happens to hold the cache folder.
-      const GIT_CEILING_DIRECTORIES = [work, options.env.GIT_CEILING_DIRECTORIES].filter(Boolean).join(delimiter);
-      const cwd = join(sandbox ? seenAt : folder, subfolder);
-      return exec(command, { cwd, env: { ...env, GIT_CEILING_DIRECTORIES }, timeoutSeconds, signal, places });
+      const mounting = bwrap && withMounts(bwrap, places, join(root, subfolder)).map(quoted).join(' ');
+      const result = await exec(mounting ? `${mounting} "$BASH" -c ${quoted(text)}` : text, {
+        cwd: join(sandbox ? seenAt : folder, subfolder),
+        env: variablesWith(env),
+        timeoutSeconds,
+        signal: ownSignal ? AbortSignal.any([signal, ownSignal]) : signal,
+        places,
+      });
+      if ((await packagesOf(top, listing, options.env)) !== packages)
+        throw new Error(t('Packages were installed or removed while the proof ran. Take the proof again.'));
+      return result;
     },
   };
+  const scrub = async (): Promise<void> => {
+    await mirror.sync(picture.lasting(), { onlyRemoves: true });
+    await new Mirror(join(work, 'tree'), { source: top }).sync(new Map(), { spares: basename(top) });
+  };
+  return { copy, scrub };
 }
 
 /** Lends a copy of the project for as long as `work` takes. */
 export function withCopy<T>(options: CopyOptions, work: (copy: Copy) => Promise<T>): Promise<T> {
-  return withWorkFolder(options.cacheFolder, options.root, async (folder) => work(await openCopy(options, folder)));
+  const root = realPath(options.root);
+  return withWorkFolder(options.cacheFolder, root, async (folder, keep) => {
+    const bwrap = options.sandbox ? undefined : await usableBubblewrap(options, folder);
+    const top = await extentOf(root);
+    const { copy, scrub } = await openCopy(options, folder, top, bwrap).catch((error: unknown) => {
+      // A file was saved in mid-copy. Or the repository is too large, and the project can be shown in the real one.
+      if (error instanceof Outdated) return openCopy(options, folder, top, bwrap);
+      const isMoved = options.sandbox?.canMove ?? bwrap !== undefined;
+      if (error instanceof TooManyFiles && top !== root && isMoved) return openCopy(options, folder, root, bwrap);
+      throw error;
+    });
+    try {
+      return await work(copy);
+    } finally {
+      await scrub().then(keep, () => {});
+    }
+  });
 }

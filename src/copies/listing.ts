@@ -1,73 +1,125 @@
-import { type Dirent, existsSync, lstatSync } from 'node:fs';
-import { readdir, readlink } from 'node:fs/promises';
-import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { lstatSync, readlinkSync, type Stats } from 'node:fs';
+import { join, posix } from 'node:path';
 import { t } from '@vscode/l10n';
-import { isInstalled } from '../util/installed';
-import { isWithin } from '../util/paths';
+import { generatedIn, isEnvironment, isInstalled } from '../util/installed';
+import { nameOf, namesInFolder, onDisk } from '../util/names';
+import { statIfVisible } from '../util/paths';
 
-/** A `link` leads into the copy or out of the project. What is `borrowed`, such as a package, is linked, not copied. */
-export type Entry =
-  | { kind: 'file'; size: number; mtimeMs: number; mode: number }
+export type FileEntry = { kind: 'file' } & Pick<Stats, 'size' | 'mode' | 'mtimeMs' | 'ctimeMs'>;
+
+/** A `file` is read from the project when it is needed, and `bytes` are at hand. What is `borrowed` is linked, not copied. */
+export type Entry = (
+  | FileEntry
+  | { kind: 'bytes'; bytes: Buffer; mode: number }
   | { kind: 'link'; target: string }
-  | { kind: 'folder' | 'borrowed' };
+  | { kind: 'folder' | 'borrowed' }
+) & { isInstalled?: boolean };
 
-/** By path from the root, with forward slashes. A folder comes before what it holds. */
+/** By path from the top, with forward slashes. */
 export type Listing = Map<string, Entry>;
 
+export interface ListingRules {
+  /** The files that are the project's own wherever they lie, and the folders that lead to them. */
+  own?: ReadonlySet<string>;
+  /** Whether Node's packages and Python's environments are `borrowed` as wholes, and not listed file by file. */
+  borrowsPackages?: boolean;
+  /** Whether a folder of packages that lies elsewhere, behind a link, is listed in the link's place. */
+  followsPackages?: boolean;
+}
+
 const MAX_ENTRIES = 200_000;
-/** A larger file is linked, not copied. */
-const MAX_COPIED_BYTES = 256 * 2 ** 20;
+const MAX_INSTALLED_ENTRIES = 1_000_000;
+const NODE_PACKAGE = /(^|\/)node_modules\/(@[^/]+\/[^/]+|(?!@|\.bin$)[^/]+)$/;
 
-/** Caches, which could make an old tree run the new code, and the large parts of a git repository. */
-const LEFT_OUT =
-  /(^|\/)(__pycache__|\.(pytest|mypy|ruff)_cache|\.[tn]ox|\.gradle|node_modules\/\.(cache|vite.*)|\.git\/(objects|lfs|logs|hooks|modules|worktrees))$/;
-/** Folders of build output, with the files beside them that show it. */
-const BUILD_FOLDERS = new Map([
-  ['target', ['Cargo.toml', 'pom.xml']],
-  ['build', ['build.gradle', 'build.gradle.kts']],
-]);
+export class TooManyFiles extends Error {}
 
+/** Undefined for a path that is missing or cannot be looked at. */
+export function statsAt(path: string): Stats | undefined {
+  try {
+    return lstatSync(onDisk(path), { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** The folders above a path from the top, the nearest first. */
+export function parentsOf(path: string): string[] {
+  const parent = posix.dirname(path);
+  return parent === '.' ? [] : [parent, ...parentsOf(parent)];
+}
+
+export function withParents(paths: Iterable<string>): Set<string> {
+  const all = new Set<string>();
+  for (const path of paths) for (let at = path; at !== '.' && !all.has(at); at = posix.dirname(at)) all.add(at);
+  return all;
+}
+
+/** The files that are code, tests or data, and not installed. */
 export function filesIn(listing: Listing): string[] {
-  return [...listing].flatMap(([path, { kind }]) => (kind === 'file' && !isInstalled(path) ? path : []));
+  return [...listing].flatMap(([path, entry]) =>
+    (entry.kind === 'file' || entry.kind === 'bytes') && !entry.isInstalled && !isInstalled(path) ? path : [],
+  );
 }
 
-async function entryOf(root: string, path: string, item: Dirent): Promise<Entry | undefined> {
-  const place = join(root, path);
-  if (LEFT_OUT.test(path)) return undefined;
-  if (item.isSymbolicLink()) {
-    const written = await readlink(place);
-    const target = resolve(dirname(place), written);
-    if (!isWithin(root, target)) return { kind: 'link', target };
-    // A workspace link has to lead to the copy's package, and not to the user's.
-    return { kind: 'link', target: isAbsolute(written) ? relative(dirname(place), target) || '.' : written };
-  }
-  if (item.isDirectory()) {
-    if (BUILD_FOLDERS.get(item.name)?.some((name) => existsSync(join(place, '..', name)))) return undefined;
-    const isPackage = /(^|\/)node_modules\/(@[^/]+\/[^/]+|(?!@|\.bin$)[^/]+)$/.test(path);
-    const isEnvironment = ['pyvenv.cfg', 'conda-meta'].some((name) => existsSync(join(place, name)));
-    return { kind: isPackage || isEnvironment ? 'borrowed' : 'folder' };
-  }
-  // A `.git` file would lead git to the user's own index.
-  if (!item.isFile() || item.name === '.git') return undefined;
-  const { size, mtimeMs, mode } = lstatSync(place);
-  return size > MAX_COPIED_BYTES ? { kind: 'borrowed' } : { kind: 'file', size, mtimeMs, mode };
-}
-
-/** What a copy of the folder has to hold. */
-export async function listTree(root: string, skip = (_path: string): boolean => false): Promise<Listing> {
+/** What a copy of the folder has to hold. Caches are left out, since they could make an old tree run the new code. */
+export async function listTree(
+  top: string,
+  skip = (_path: string): boolean => false,
+  { own = new Set(), borrowsPackages = true, followsPackages = false }: ListingRules = {},
+): Promise<Listing> {
   const listing: Listing = new Map();
-  const visit = async (folder: string): Promise<void> => {
-    if (listing.size > MAX_ENTRIES) throw new Error(t('The project has more than {0} files.', MAX_ENTRIES));
-    const items = await readdir(join(root, folder), { withFileTypes: true }).catch(() => []);
-    await Promise.all(
-      items.map(async (item) => {
-        const path = folder + item.name;
-        const entry = skip(path) ? undefined : await entryOf(root, path, item).catch(() => undefined);
-        if (entry) listing.set(path, entry);
-        if (entry?.kind === 'folder') await visit(`${path}/`);
-      }),
-    );
+  let installed = 0;
+  const add = (path: string, entry: Entry): void => {
+    listing.set(path, entry);
+    if (entry.isInstalled) installed++;
+    if (installed > MAX_INSTALLED_ENTRIES)
+      throw new TooManyFiles(t('The project’s packages have more than {0} files.', MAX_INSTALLED_ENTRIES));
+    if (listing.size - installed > MAX_ENTRIES)
+      throw new TooManyFiles(t('The project has more than {0} files.', MAX_ENTRIES));
   };
-  await visit('');
+  const visit = async (folder: string, within: 'project' | 'packages' | 'cache'): Promise<void> => {
+    // What cannot be read here, the user's own tests could not read either.
+    const names = await namesInFolder(join(top, folder)).catch(() => []);
+    const folders: Parameters<typeof visit>[] = [];
+    for (const name of names) {
+      const [path, place] = [folder + name, join(top, folder, name)];
+      const isOwn = own.has(path);
+      if (skip(path) || (within === 'cache' && !isOwn)) continue;
+      let stats = statsAt(place);
+      if (
+        followsPackages &&
+        !isOwn &&
+        within === 'project' &&
+        stats?.isSymbolicLink() &&
+        generatedIn(place) === 'packages'
+      )
+        stats = statIfVisible(place) ?? stats;
+      const isInstalled = within === 'packages' && !isOwn;
+      if (stats?.isSymbolicLink()) {
+        add(path, { kind: 'link', target: nameOf(readlinkSync(onDisk(place), 'buffer')), isInstalled });
+      } else if (stats?.isFile()) {
+        const { size, mode, mtimeMs, ctimeMs } = stats;
+        add(path, { kind: 'file', size, mode, mtimeMs, ctimeMs, isInstalled });
+      } else if (stats?.isDirectory()) {
+        // A package's own `build` or `__pycache__` is a part of it.
+        const generated = (within === 'project' || /node_modules\/\.[^/]+$/.test(path)) && generatedIn(place);
+        const holds = generated || within;
+        if (holds === 'cache' && !isOwn) continue;
+        const isWhole = NODE_PACKAGE.test(path) || (generated === 'packages' && isEnvironment(place));
+        const kind = borrowsPackages && isWhole && !isOwn ? 'borrowed' : 'folder';
+        add(path, { kind, isInstalled: holds === 'packages' && !isOwn });
+        if (kind === 'folder') folders.push([`${path}/`, holds]);
+      }
+    }
+    await Promise.all(folders.map((next) => visit(...next)));
+  };
+  await visit('', 'project');
   return listing;
+}
+
+/** Adds an entry. Each parent becomes a real folder, so that nothing is ever written through a link. */
+export function put(listing: Listing, path: string, entry: Entry): void {
+  listing.set(path, entry);
+  for (const parent of parentsOf(path))
+    if (listing.get(parent)?.kind !== 'folder') listing.set(parent, { kind: 'folder' });
 }

@@ -21,6 +21,8 @@ export interface CopyOptions {
   root: string;
   /** The files in which the trees that will be shown differ. */
   changes: readonly Change[];
+  /** Whether no other file has changed since `changes` were read. It is asked once the copy is made. */
+  isCurrent?(): Promise<boolean>;
   /** Holds the copy, so commands must be able to write there. */
   cacheFolder: string;
   exec: Exec;

@@ -1,30 +1,95 @@
-import { mkdir, utimes } from 'node:fs/promises';
+// Where the proofs' copies are stored, and for how long.
+import { existsSync } from 'node:fs';
+import { mkdir, readFile, rmdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { digest } from '../util/digest';
-import { allButNewest, remove } from '../util/files';
-import { lockFolder } from '../util/lock';
+import { modifiedAt, remove } from '../util/files';
+import { isLockFile, lockFolder, waitForLock } from '../util/lock';
+import { namesInFolder } from '../util/names';
+import { statsAt } from './listing';
 
-const MAX_WORK_FOLDERS = 4;
+export const WORK_LIMITS = { bytes: 8 * 2 ** 30, folders: 8, ageMs: 14 * 24 * 3600 * 1000 };
+/** Holds a folder's size. It is written last, so a folder without it may still have a copy of a secret. */
+const CLEAN = 'clean';
+/** Long enough to settle which of two proofs that start together gets a folder. */
+const PATIENCE_MS = 300;
 
-/** Lends a folder that is the same from one proof of a project to the next, so that compilers' caches stay warm. */
-export async function withWorkFolder<T>(cache: string, root: string, work: (folder: string) => Promise<T>): Promise<T> {
+const pathsIn = async (folder: string): Promise<string[]> =>
+  (await namesInFolder(folder).catch(() => [])).map((name) => join(folder, name));
+
+async function bytesIn(folder: string): Promise<number> {
+  let bytes = 0;
+  for (const pending = [folder]; pending.length > 0; ) {
+    for (const path of await pathsIn(pending.pop() ?? folder)) {
+      const stats = statsAt(path);
+      bytes += (stats?.blocks ?? 0) * 512;
+      if (stats?.isDirectory()) pending.push(path);
+    }
+  }
+  return bytes;
+}
+
+/** The lock stays until all else has gone, so that no proof starts in a folder that is being emptied. */
+async function empty(folder: string): Promise<void> {
+  await remove(join(folder, CLEAN));
+  await Promise.all((await pathsIn(folder)).filter((path) => !isLockFile(path)).map(remove));
+}
+
+/** Removes what killed proofs left in these cache folders, and the copies that were used longest ago, to fit the limits. */
+export async function trimCopies(caches: readonly string[], limits = WORK_LIMITS): Promise<void> {
+  const folders = (await Promise.all(caches.map((cache) => pathsIn(join(cache, 'work'))))).flat();
+  const described = await Promise.all(
+    folders.map(async (folder) => ({
+      folder,
+      at: await modifiedAt(join(folder, CLEAN)),
+      bytes: Number(await readFile(join(folder, CLEAN), 'utf8').catch(() => 0)),
+    })),
+  );
+  const kept = { bytes: 0, folders: 0 };
+  for (const { folder, at, bytes } of described.sort((a, b) => b.at - a.at)) {
+    if (Date.now() - at < limits.ageMs && kept.bytes + bytes <= limits.bytes && kept.folders < limits.folders) {
+      kept.bytes += bytes;
+      kept.folders++;
+      continue;
+    }
+    const unused = lockFolder(folder);
+    if (!unused) continue;
+    // A folder that cannot be removed now is tried again the next time.
+    await empty(folder).catch(() => {});
+    unused.dispose();
+    await rmdir(folder).catch(() => {});
+  }
+}
+
+/** The same for all workspaces of a host. */
+export async function trimAllCopies(sharedStorage: string, own: string): Promise<void> {
+  const workspaces = new Set([own, ...(await pathsIn(join(sharedStorage, 'workspaces')))]);
+  await trimCopies([...workspaces].map((storage) => join(storage, 'proof')));
+}
+
+/**
+ * Lends a folder that is the same from one proof of a project to the next, so that its packages and compilers' caches
+ * stay warm. It is emptied afterwards, unless `work` has called `keep` to say that nothing secret is left in it.
+ */
+export async function withWorkFolder<T>(
+  cache: string,
+  root: string,
+  work: (folder: string, keep: () => void) => Promise<T>,
+): Promise<T> {
   await mkdir(join(cache, 'work'), { recursive: true, mode: 0o700 });
   for (let attempt = 0; ; attempt++) {
     const folder = join(cache, 'work', digest([root, attempt]));
-    const lock = lockFolder(folder);
+    const lock = await waitForLock(folder, PATIENCE_MS);
     if (!lock) continue;
+    let isKept = false;
     try {
-      await utimes(folder, new Date(), new Date());
-      for (const old of await allButNewest(join(cache, 'work'), MAX_WORK_FOLDERS)) {
-        const unused = lockFolder(old);
-        if (unused)
-          await remove(old)
-            .catch(() => {})
-            .finally(unused.dispose);
-      }
-      return await work(folder);
+      await (existsSync(join(folder, CLEAN)) ? remove(join(folder, CLEAN)) : empty(folder));
+      return await work(folder, () => (isKept = true));
     } finally {
+      // On a full disk the mark cannot be written, and the folder then goes.
+      if (isKept) await writeFile(join(folder, CLEAN), String(await bytesIn(folder))).catch(() => empty(folder));
       lock.dispose();
+      await trimCopies([cache]).catch(() => {});
     }
   }
 }

@@ -14,7 +14,8 @@ import { clipMiddle } from '../util/text';
 import { worktreeOf } from './isolation';
 import type { Session } from './session';
 import type { Sessions } from './sessions';
-import { type Applied, apply, startWorktree, unapplied } from './worktrees';
+import { unapplied } from './unapplied';
+import { type Applied, apply, startWorktree } from './worktrees';
 
 const VERDICTS_WORST_FIRST = ['broken', 'weakened', undefined, 'unknown', 'intact', 'proven'];
 const ANSWER_CHARS = 600;

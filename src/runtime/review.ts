@@ -8,7 +8,7 @@ import type { Hunk } from '../workspace/hunks';
 import type { Workspace } from '../workspace/workspace';
 import type { Runtime } from './runtime';
 import type { Session } from './session';
-import { unapplied } from './worktrees';
+import { unapplied } from './unapplied';
 
 /** The multi-file diff loads all its files at once. */
 export const MAX_REVIEWED_FILES = 500;

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import type { AskUser } from '../agent/approvals';
 import { CheckpointStore } from '../checkpoints/store';
+import { trimAllCopies } from '../copies/workFolders';
 import type { Profile } from '../model/profile';
 import type { Model } from '../model/types';
 import { Secrets } from '../policy/secrets';
@@ -14,6 +15,7 @@ import { McpHub } from '../tools/mcp/hub';
 import { Memory } from '../tools/project/memory';
 import { placesIn } from '../tools/userFiles';
 import type { Disposable } from '../util/async';
+import { messageOf } from '../util/errors';
 import { configureGit } from '../util/git';
 import type { SecretStore, StateStore } from '../util/stores';
 import type { Diagnostics } from '../workspace/diagnostics';
@@ -120,6 +122,8 @@ export class Runtime {
     this.sessions = new Sessions(this);
     this.schedules = new Schedules(this);
     this.api = createApi(this.sessions);
+    // A proof that was killed has left its copy, with ignored files such as `.env` in it.
+    trimAllCopies(config.sharedStorage, storage).catch((error: unknown) => warn(messageOf(error)));
   }
 
   /** Background jobs need no ending here: each shell's watchdog ends its processes when this process goes. */

@@ -1,13 +1,25 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, readdirSync, rmSync, statSync, utimes, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync, utimes, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Disposable } from './async';
+import { codeOf } from './errors';
 import { isAlive } from './processes';
 
 const HEARTBEAT_MS = 5_000;
 /** A lock this quiet belongs to a dead host whose process id has been given to another program. */
 const ABANDONED_MS = 60_000;
+
+export const isLockFile = (name: string): boolean => name.endsWith('.lock');
+
+function isHeld(folder: string, name: string): boolean {
+  const touched = statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return isAlive(Number.parseInt(name, 10)) && Date.now() - touched < ABANDONED_MS;
+}
+
+/** Whether a process has the folder's lock now. */
+export const isLocked = (folder: string): boolean =>
+  existsSync(folder) && readdirSync(folder).some((name) => isLockFile(name) && isHeld(folder, name));
 
 /**
  * Takes a folder's lock, or gives undefined when another process has it. Each contender first makes a file of its own
@@ -17,12 +29,17 @@ const ABANDONED_MS = 60_000;
 export function lockFolder(folder: string): Disposable | undefined {
   const mine = join(folder, `${process.pid}.${randomUUID()}.lock`);
   mkdirSync(folder, { recursive: true });
-  writeFileSync(mine, '');
+  try {
+    writeFileSync(mine, '');
+  } catch (error) {
+    // The last holder has just removed the folder.
+    if (codeOf(error) === 'ENOENT') return lockFolder(folder);
+    throw error;
+  }
   for (const name of readdirSync(folder)) {
     const file = join(folder, name);
-    if (!name.endsWith('.lock') || file === mine) continue;
-    const touched = statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    if (isAlive(Number.parseInt(name, 10)) && Date.now() - touched < ABANDONED_MS) {
+    if (!isLockFile(name) || file === mine) continue;
+    if (isHeld(folder, name)) {
       rmSync(mine);
       return undefined;
     }

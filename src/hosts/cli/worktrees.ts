@@ -1,11 +1,13 @@
 // The commands for worktrees, and the list of conversations.
 import { t } from '@vscode/l10n';
+import { listOf } from '../../checkpoints/commands';
 import { patchOf } from '../../checkpoints/patch';
 import { applyConversation, attemptsIn } from '../../runtime/attempts';
 import { worktreeOf } from '../../runtime/isolation';
 import type { Session } from '../../runtime/session';
 import type { Sessions } from '../../runtime/sessions';
-import { discard as discardWorktree, keepAsBranch, unapplied } from '../../runtime/worktrees';
+import { unapplied } from '../../runtime/unapplied';
+import { discard as discardWorktree, keepAsBranch } from '../../runtime/worktrees';
 import { historyLabel } from '../../transcript/labels';
 import { appliedLabels } from '../../transcript/undoLabels';
 import { attemptFacts } from '../../transcript/words';
@@ -53,7 +55,8 @@ export function diff(id: string): Promise<number> {
 
 export function branch(id: string, name: string): Promise<number> {
   return withRuntime({}, async ({ sessions }) => {
-    await sessions.use(id, (session) => keepAsBranch(session, name));
+    const leftOut = await sessions.use(id, (session) => keepAsBranch(session, name));
+    if (leftOut) complain(leftOut);
     out.line(t('Kept as the branch {0}.', name));
     return 0;
   });
@@ -61,9 +64,9 @@ export function branch(id: string, name: string): Promise<number> {
 
 export function discard(id: string, { force = false }: { force?: boolean }): Promise<number> {
   return withRuntime({}, async ({ sessions }, _signal, prompts) => {
-    const confirm = async (files: number): Promise<boolean> => {
+    const confirm = async (files: string[]): Promise<boolean> => {
       if (force) return true;
-      complain(t('Files with changes that are in neither your copy nor a branch: {0}', files));
+      complain(t('Files with changes that are in neither your copy nor a branch: {0}', listOf(files)));
       if (!prompts) complain(t('--force discards them.'));
       return (
         prompts?.choose(t('Discard the worktree?'), [

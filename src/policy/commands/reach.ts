@@ -2,6 +2,7 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { t } from '@vscode/l10n';
 import picomatch from 'picomatch';
+import { isForeign } from '../../util/installed';
 import { realPath, statIfVisible, under } from '../../util/paths';
 import { type Finding, outsideReason, secretRead } from '../findings';
 import { isSecret, leadsInto } from '../paths';
@@ -11,7 +12,6 @@ import type { Reading, Search } from './programs';
 
 /** Secrets lie near the top of a project, so a search's folders are looked through from the top, and only so far. */
 const MAX_FOLDERS = 500;
-const NOT_THE_PROJECTS_OWN = /^(node_modules|\.git|\.?venv|site-packages|vendor)$/;
 
 export const isStream = (path: string): boolean => /^\/dev\/(null|stdin|stdout|stderr)$/.test(path);
 
@@ -62,7 +62,7 @@ async function notableBelow(top: string, { hidden, followsLinks, include, exclud
       const path = join(folder, entry.name);
       if (!hidden && entry.name.startsWith('.')) continue;
       if (entry.isDirectory()) {
-        if (queue.length < MAX_FOLDERS && !NOT_THE_PROJECTS_OWN.test(entry.name)) queue.push(path);
+        if (queue.length < MAX_FOLDERS && !isForeign(entry.name)) queue.push(path);
       } else if (
         entry.isSymbolicLink()
           ? followsLinks

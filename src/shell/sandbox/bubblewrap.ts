@@ -7,7 +7,7 @@ import { statIfVisible } from '../../util/paths';
 import { isProgram } from '../../util/programs';
 import type { Backend, BackendOptions } from './backend';
 import type { Caches } from './caches';
-import { type Place, textAt } from './places';
+import { inOrder, type Place, textAt } from './places';
 
 /** The loopback is the conversation's own, so any port will do that a project is unlikely to want. */
 const PROXY_PORT = 61_080;
@@ -69,6 +69,11 @@ function mountOf({ path, access, from = path }: Place): string[] {
   return statIfVisible(path)?.isFile() || statIfVisible(path)?.isSocket()
     ? ['--ro-bind', '/dev/null', path]
     : ['--tmpfs', path];
+}
+
+/** The program and arguments that run a further program in `cwd` with these places mounted, and confine nothing else. */
+export function withMounts(bwrap: string, places: readonly Place[], cwd: string): string[] {
+  return [bwrap, '--die-with-parent', '--dev-bind', '/', '/', ...inOrder(places).flatMap(mountOf), '--chdir', cwd];
 }
 
 function listeningPorts(pid: number): number[] {

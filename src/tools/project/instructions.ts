@@ -3,6 +3,7 @@ import { dirname, join, relative, resolve, sep } from 'node:path';
 import { t } from '@vscode/l10n';
 import type { Remark } from '../../agent/spec';
 import type { Effect } from '../../policy/effects';
+import { isForeign } from '../../util/installed';
 import { isWithin, slashed, statIfVisible } from '../../util/paths';
 import { oneLine } from '../../util/text';
 import { inAnyCase, type Places, readMarkdown } from '../userFiles';
@@ -11,8 +12,6 @@ import { headsOf } from './heads';
 import type { Inventory } from './inventory';
 import { describeTrigger, matcherOf, parseRule, type Trigger } from './rules';
 
-/** What lies in these came from someone other than the project's authors. */
-const FOREIGN_FOLDERS = new Set(['node_modules', '.git', 'site-packages', 'vendor']);
 const MAX_WARNINGS = 3;
 const MAX_IMPORTS = 20;
 /** Any punctuation may stand around it, but a letter before the `@` makes it a mail address. */
@@ -89,7 +88,7 @@ export class Instructions {
     const found: Promise<Loaded>[] = [];
     let { folder } = root;
     for (const part of relative(folder, path).split(sep)) {
-      if (FOREIGN_FOLDERS.has(part)) break;
+      if (isForeign(part)) break;
       folder = join(folder, part);
       if (part.toLowerCase() === '.claude' || this.bases.some((base) => base.folder === folder)) continue;
       const loading = this.folders.get(folder) ?? this.load([{ ...root, folder }], new Map(this.inPrompt));

@@ -25,12 +25,12 @@ for (const bubblewrap of [false, true]) {
         'math.js': "require('fs').writeFileSync('litter', require('other')); module.exports = require('@our/math');",
         'node_modules/other/index.js': "module.exports = 'x';",
         'node_modules/@our/readme': '',
-        'test/math.test.js': `${CALCULATOR['test/math.test.js']}test('is at home', () => assert.equal(process.cwd(), process.env.PROJECT));`,
+        'test/math.test.js': `${CALCULATOR['test/math.test.js']}test('is at home', () => assert.equal(process.cwd().slice(1), process.env.PROJECT));`,
       };
       const trees = treesOf(old, { 'packages/math/index.js': FIX['math.js'] });
       symlinkSync(join(trees.root, 'packages/math'), join(trees.root, 'node_modules/@our/math'));
       const state = stateOf(trees.root);
-      const result = await proofOf(trees, { path, variables: { PROJECT: trees.root } });
+      const result = await proofOf(trees, { path, variables: { PROJECT: trees.root.slice(1) } });
       assertProof(result, 'proven', { fixed: ['adds'], failing: bubblewrap ? [] : ['is at home'] });
       assert.deepEqual(stateOf(trees.root), state);
     });

@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { listHistory } from '../../../src/conversation/history';
-import { discard, keepAsBranch, unapplied } from '../../../src/runtime/worktrees';
+import { unapplied } from '../../../src/runtime/unapplied';
+import { discard, keepAsBranch } from '../../../src/runtime/worktrees';
 import { historyLabel } from '../../../src/transcript/labels';
 import { diskDocuments } from '../../../src/workspace/documents';
 import { oddServer } from '../../support/mcpServers';
@@ -201,7 +202,10 @@ describe('the end of a worktree', () => {
     const b = await repository();
     const { conversationId } = await b.run([create('x', 'work')], worktree);
     const folder = b.session.workspace.cwd;
-    assert.deepEqual([await discard(b.session, async (count) => count !== 1), existsSync(folder)], [false, true]);
+    assert.deepEqual(
+      [await discard(b.session, async (files) => files.join() !== 'x'), existsSync(folder)],
+      [false, true],
+    );
     await assert.rejects(keepAsBranch(b.session, 'main'), /There is a branch/);
     await assert.rejects(keepAsBranch(b.session, 'a b'), /cannot name/);
     await keepAsBranch(b.session, 'kept');

@@ -1,5 +1,6 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
+import { listOf } from '../../../checkpoints/commands';
 import { undo } from '../../../conversation/undo';
 import { applyConversation } from '../../../runtime/attempts';
 import { worktreeOf } from '../../../runtime/isolation';
@@ -17,8 +18,8 @@ interface Reviewing {
   closeReview(): Promise<void>;
 }
 
-async function confirmLoss(files: number): Promise<boolean> {
-  const detail = t('Files with changes that are in neither your copy nor a branch: {0}', files);
+async function confirmLoss(files: string[]): Promise<boolean> {
+  const detail = t('Files with changes that are in neither your copy nor a branch: {0}', listOf(files));
   return Boolean(
     await vscode.window.showWarningMessage(t('Discard the worktree?'), { modal: true, detail }, t('Discard')),
   );

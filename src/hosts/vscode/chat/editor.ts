@@ -4,6 +4,7 @@ import * as vscode from 'vscode';
 import { isShareable, locatePath } from '../../../runtime/mentions';
 import type { Session } from '../../../runtime/session';
 import type { Reference } from '../../../transcript/protocol';
+import { GENERATED_NAMES } from '../../../util/installed';
 import { displayPath } from '../../../workspace/paths';
 import type { Workspace } from '../../../workspace/workspace';
 
@@ -36,7 +37,7 @@ export function activeReference({ files, runtime }: Session, mentioned: string):
 /** Models often name a file without its folder. */
 async function findByName({ roots }: Workspace, path: string): Promise<vscode.Uri | undefined> {
   const pattern = `**/${basename(path).replace(/[[\]{}*?]/g, '?')}`;
-  const found = await vscode.workspace.findFiles(pattern, '**/node_modules/**', 200);
+  const found = await vscode.workspace.findFiles(pattern, `**/{${GENERATED_NAMES.join()}}/**`, 200);
   const items = found
     .filter((uri) => uri.path.endsWith(`/${path}`))
     .map((uri) => ({ label: displayPath(roots, uri.fsPath), uri }));

@@ -1,0 +1,132 @@
+// A project as it is at one moment, from which every tree of a proof is made.
+import { basename, join, posix, relative } from 'node:path';
+import { EXECUTABLE, SYMLINK } from '../checkpoints/disk';
+import type { Content } from '../checkpoints/types';
+import { isInstalled } from '../util/installed';
+import { nameOf } from '../util/names';
+import { isWithin, moved, slashed } from '../util/paths';
+import { type Entry, type Listing, listTree, parentsOf, put, withParents } from './listing';
+import { linkInCopy, relocate } from './relocate';
+import { addRepository, largeIgnoredIn, listFiles, trackedIn } from './repository';
+import type { Overrides } from './types';
+
+/** A larger file or ignored folder that the change has not touched is linked, not copied. */
+export const MAX_COPIED_BYTES = 2 ** 30;
+
+export interface Picture {
+  listing: Listing;
+  /** What git tracks or the change has touched, and the folders that lead there. */
+  own: ReadonlySet<string>;
+  /** The places in the project that the copy links to. */
+  borrowed: string[];
+  /** The part that may stay in storage: what is tracked or installed. The rest may be secret, like `.env`. */
+  lasting(): Listing;
+}
+
+export interface PictureOptions {
+  top: string;
+  /** The new side of each changed file, by path from the top. */
+  changed: Overrides;
+  /** Where commands will see the copy, and what it borrows. */
+  seenAt: string;
+  lender: string;
+  /** Whether commands can only read what is borrowed. If not, packages are copied. */
+  isLenderReadOnly: boolean;
+  /** A folder that is never copied. */
+  storage: string;
+}
+
+/** The same content gives the same entry, by which the copier knows what it need not write again. */
+const entries = new WeakMap<Content, Map<string, Entry>>();
+
+function entryOf(top: string, path: string, content: Content, listed: Entry | undefined): Entry {
+  const { bytes, mode } = content;
+  if (mode === SYMLINK) return { kind: 'link', target: linkInCopy(top, path, nameOf(bytes)) };
+  const usual = mode === EXECUTABLE ? 0o755 : 0o644;
+  // Git knows only whether a file is executable, and a test may need the rest, as ssh does of a key.
+  const own = listed && 'mode' in listed && (listed.mode & 0o100) === (usual & 0o100) ? listed.mode : usual;
+  const byPath = entries.get(content) ?? new Map<string, Entry>();
+  const entry = byPath.get(path) ?? { kind: 'bytes', bytes, mode: own };
+  entries.set(content, byPath.set(path, entry));
+  return entry;
+}
+
+/** The listing with these files changed. With `dropsEmpty`, a folder goes with its last file. */
+export function withOverrides(top: string, listing: Listing, overrides: Overrides, dropsEmpty = true): Listing {
+  const result = new Map(listing);
+  const dropped = [...overrides].flatMap(([path, content]) =>
+    content || listing.get(path)?.kind === 'folder' || !result.delete(path) ? [] : path,
+  );
+  for (const [path, content] of overrides)
+    if (content) put(result, path, entryOf(top, path, content, listing.get(path)));
+  if (!dropsEmpty || dropped.length === 0) return result;
+  // Python would import a folder that is left empty.
+  const emptied = new Set(dropped.flatMap(parentsOf));
+  const inUse = withParents([...result.keys()].filter((path) => !emptied.has(path)));
+  for (const path of emptied) if (!inUse.has(path) && result.get(path)?.kind === 'folder') result.delete(path);
+  return result;
+}
+
+export async function takePicture(options: PictureOptions): Promise<Picture> {
+  const { top, changed, seenAt, lender, isLenderReadOnly } = options;
+  // A folder that is no repository has nothing tracked and nothing ignored.
+  const asked = [trackedIn(top), largeIgnoredIn(top, MAX_COPIED_BYTES), listFiles(top, ':(attr:filter=git-crypt)')];
+  const [tracked = [], ignored = [], encrypted = []] = await Promise.all(asked.map((list) => list.catch(() => [])));
+  const own = withParents([...tracked, ...changed.keys()]);
+  const storage = slashed(relative(top, options.storage));
+  const large = new Set(ignored.filter((path) => !own.has(path) && !`${storage}/`.startsWith(`${path}/`)));
+  const repositories: string[] = [];
+  const skip = (path: string): boolean => {
+    const isGit = basename(path) === '.git';
+    if (isGit && !isInstalled(path)) repositories.push(path);
+    return isGit || path === storage || large.has(path);
+  };
+  // A borrowed package would find the user's version of a changed one beside it.
+  const borrowsPackages = isLenderReadOnly && ![...changed.keys()].some(isInstalled);
+  const listed = await listTree(top, skip, { own, borrowsPackages });
+  for (const [path, entry] of listed) if (entry.kind === 'file' && entry.size > MAX_COPIED_BYTES) large.add(path);
+  for (const path of large)
+    if (listed.has(posix.dirname(path)) || !path.includes('/')) listed.set(path, { kind: 'borrowed' });
+  relocate(listed, top, seenAt);
+  const listing = withOverrides(top, listed, changed, false);
+
+  // Node looks for a package's dependencies beside it, so its whole folder of packages is lent.
+  const borrowed = [...listing].flatMap(([path, { kind }]) =>
+    kind === 'borrowed' ? (/^(.*?\/)?node_modules(?=\/)/.exec(path)?.[0] ?? path) : [],
+  );
+  const lend = (objects: string): string => {
+    if (isWithin(top, objects)) borrowed.push(slashed(relative(top, objects)));
+    return moved(objects, top, lender);
+  };
+  for (const path of repositories) await addRepository(listing, top, path, lend);
+
+  const lasting = (): Listing => {
+    const secret = new Set(encrypted);
+    const plain = new Set(tracked.filter((path) => !secret.has(path)));
+    const stays = withParents(
+      [...listing].flatMap(([path, entry]) => (entry.isInstalled || plain.has(path) ? path : [])),
+    );
+    return new Map([...listing].filter(([path]) => stays.has(path)));
+  };
+  return { listing, own, borrowed: [...new Set(borrowed)], lasting };
+}
+
+/**
+ * The folder through which a copy borrows. It has room to mount what is borrowed, and links back to the copy all around
+ * that. So a package that looks beyond its own folder, for a workspace's package or the project's files, finds the
+ * copy's and not the user's.
+ */
+export function lenderFor(
+  top: string,
+  listing: Listing,
+  borrowed: readonly string[],
+  isFile: (path: string) => boolean,
+): Listing {
+  const around = new Set(['.', ...borrowed.flatMap(parentsOf)]);
+  const lender: Listing = new Map();
+  for (const path of listing.keys())
+    if (around.has(posix.dirname(path))) lender.set(path, { kind: 'link', target: join(top, path) });
+  for (const path of borrowed)
+    put(lender, path, isFile(path) ? { kind: 'bytes', bytes: Buffer.alloc(0), mode: 0o600 } : { kind: 'folder' });
+  return lender;
+}

@@ -1,0 +1,104 @@
+// What git knows of a project's files, and a repository of the copy's own.
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join, posix, resolve } from 'node:path';
+import pLimit from 'p-limit';
+import { repositoryOf } from '../checkpoints/repositories';
+import { textAt } from '../shell/sandbox/places';
+import { git } from '../util/git';
+import { generatedIn } from '../util/installed';
+import { namesInFolder, namesInList } from '../util/names';
+import { isWithin, realPath } from '../util/paths';
+import { type Listing, listTree, put, statsAt } from './listing';
+
+const BLOCK_BYTES = 4096;
+/** The small parts of a git folder, which say what is checked out. Hooks and other worktrees stay behind. */
+const GIT_STATE =
+  /^(\w*HEAD|index|sharedindex\.\w+|config(\.worktree)?|refs|packed-refs|reftable|shallow|info|git-crypt)(\/|$)/;
+
+export const listFiles = async (top: string, ...flags: string[]): Promise<string[]> =>
+  namesInList(await git(top, ['ls-files', '-z', ...flags]));
+
+/** With those of submodules. */
+export const trackedIn = (top: string): Promise<string[]> =>
+  listFiles(top, '--recurse-submodules').catch(() => listFiles(top));
+
+/**
+ * The folder to copy for a project. One that is a part of a repository may use that repository's packages, configuration
+ * and history. A repository that ignores the project, or that holds the home folder, is another matter.
+ */
+export async function extentOf(root: string): Promise<string> {
+  const top = repositoryOf(root)?.top ?? root;
+  if (top === root || isWithin(top, realPath(homedir()))) return root;
+  return git(root, ['check-ignore', '--quiet', root]).then(
+    () => root,
+    () => top,
+  );
+}
+
+/** Each file counts as at least one block, so a great many small ones are too large as well. */
+async function isLarger(path: string, mostBytes: number): Promise<boolean> {
+  let bytes = 0;
+  for (const pending = [path]; pending.length > 0 && bytes <= mostBytes; ) {
+    const next = pending.pop() ?? path;
+    const stats = statsAt(next);
+    bytes += Math.max(stats?.size ?? 0, BLOCK_BYTES);
+    if (!stats?.isDirectory() || generatedIn(next)) continue;
+    for (const name of await namesInFolder(next).catch(() => [])) pending.push(join(next, name));
+  }
+  return bytes > mostBytes;
+}
+
+/** The ignored files and folders that are larger than this, without counting packages and caches. */
+export async function largeIgnoredIn(top: string, mostBytes: number): Promise<string[]> {
+  const names = await listFiles(top, '--others', '--ignored', '--exclude-standard', '--directory');
+  // Git also names a folder whose files are all ignored, before it names them.
+  const paths = names
+    .filter((name, index) => !(name.endsWith('/') && names[index + 1]?.startsWith(name)))
+    .map((name) => name.replace(/\/$/, ''));
+  const large = await pLimit(8).map(paths, (path) => isLarger(join(top, path), mostBytes));
+  return paths.filter((_, index) => large[index]);
+}
+
+/** Git's folder for this working tree, and the one that all worktrees of the repository share. They may be the same. */
+export function gitFoldersOf(top: string): { own: string; common: string } | undefined {
+  const repository = repositoryOf(top);
+  if (repository?.top !== top) return undefined;
+  const own = realPath(repository.gitFolder);
+  const common = resolve(own, textAt(join(own, 'commondir')).trim());
+  return existsSync(join(own, 'HEAD')) && existsSync(join(common, 'objects')) ? { own, common } : undefined;
+}
+
+/** These settings would lead git from the copy to the user's files, or deny that it has any. */
+const ownConfig = (bytes: Buffer): Buffer =>
+  Buffer.from(bytes.toString('latin1').replace(/^\s*(worktree|bare)\s*=.*$/gim, ''), 'latin1');
+
+/**
+ * Adds a repository at `path`, which ends in `.git`, in the state of the user's. It reads the user's objects and writes
+ * only its own. A linked worktree or a submodule gets a whole one too, since its `.git` file leads to the user's index.
+ * `lend` is given the folder of the objects, and says where commands will find it.
+ */
+export async function addRepository(
+  listing: Listing,
+  top: string,
+  path: string,
+  lend: (objects: string) => string,
+): Promise<void> {
+  const folders = gitFoldersOf(join(top, posix.dirname(path)));
+  if (!folders) return;
+  for (const folder of new Set([folders.common, folders.own])) {
+    const isOthers = (name: string): boolean =>
+      folder !== folders.own && /^(\w*HEAD|index|config\.worktree)$/.test(name);
+    const state = await listTree(folder, (name) => !GIT_STATE.test(name) || name.endsWith('.lock') || isOthers(name));
+    await pLimit(16).map(state, async ([name, entry]) => {
+      const bytes = entry.kind === 'file' && (await readFile(join(folder, name)).catch(() => undefined));
+      if (!bytes) return;
+      const isConfig = name.startsWith('config');
+      put(listing, `${path}/${name}`, { kind: 'bytes', bytes: isConfig ? ownConfig(bytes) : bytes, mode: 0o600 });
+    });
+  }
+  put(listing, `${path}/refs/heads`, { kind: 'folder' });
+  const bytes = Buffer.from(lend(join(folders.common, 'objects')));
+  put(listing, `${path}/objects/info/alternates`, { kind: 'bytes', bytes, mode: 0o600 });
+}

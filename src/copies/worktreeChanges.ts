@@ -1,0 +1,71 @@
+// What the work in a worktree has changed, whatever it has done with git there.
+import { readFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import pLimit from 'p-limit';
+import { merge, sameContent } from '../checkpoints/merge';
+import { sameVersion } from '../checkpoints/objects';
+import { git, lineOf } from '../util/git';
+import { onDisk } from '../util/names';
+import { Commit, changesSince, GITS_AT_ONCE, untrackedIn } from './differences';
+import { listTree, statsAt } from './listing';
+import { MAX_COPIED_BYTES } from './picture';
+import { listFiles } from './repository';
+import type { Change } from './types';
+import { startOf } from './worktree';
+
+/** With `hasLostWork`, the file no longer has what the user had done to it, and `before` is without that too. */
+export type WorktreeChange = Change & { hasLostWork?: boolean };
+
+/**
+ * The files that git sees as changed since `base`, the commit that holds what the user had. A checkout or a reset in the
+ * worktree takes the user's own work out of its files, and that is no change to hand back. So such a file is compared
+ * with the commit that it now comes from, and may then turn out the same. `wasReset` says that git has overwritten a file.
+ */
+export async function changesIn(
+  folder: string,
+  base: string,
+  wasReset: (path: string) => boolean,
+): Promise<WorktreeChange[]> {
+  const commit = await Commit.open(folder, base);
+  const changes = await changesSince(commit, await commit.changedPaths());
+  const fork = await git(folder, ['merge-base', base, 'HEAD']).then(lineOf, () => undefined);
+  const isOnBase = fork === base;
+  if (isOnBase && !changes.some(({ path }) => wasReset(path))) return changes;
+  const older = await Commit.open(folder, isOnBase ? await startOf(folder, base) : fork);
+  return pLimit(GITS_AT_ONCE).map(changes, async (change) => {
+    const { path, before, after } = change;
+    if (sameVersion(older.versions.get(path), commit.versions.get(path)) || (isOnBase && !wasReset(path)))
+      return change;
+    const without = await older.read(path);
+    // Making the user's change again shows whether it is still there, as after an amend or a soft reset.
+    const again = merge(without, after, before);
+    return again !== 'conflict' && sameContent(again, after)
+      ? change
+      : { path, before: without, after, hasLostWork: true };
+  });
+}
+
+async function isSameFile(a: string, b: string): Promise<boolean> {
+  const size = statsAt(a)?.size ?? 0;
+  if (size !== statsAt(b)?.size || size > MAX_COPIED_BYTES) return false;
+  const [first, second] = await Promise.all([a, b].map((path) => readFile(onDisk(path)).catch(() => undefined)));
+  return !!first && !!second && first.equals(second);
+}
+
+/**
+ * The files that git does not watch, such as ignored ones, that were written after the time `since` and that the user's
+ * folder `top` does not have in that form. Packages and caches can be made again, and do not count.
+ */
+export async function unwatchedWork(folder: string, top: string, since: number): Promise<string[]> {
+  const [tagged, untracked, listing] = await Promise.all([
+    listFiles(folder, '-v'),
+    untrackedIn(folder),
+    listTree(folder, (path) => basename(path) === '.git'),
+  ]);
+  const watched = new Set([...tagged.flatMap((entry) => (entry.startsWith('H ') ? entry.slice(2) : [])), ...untracked]);
+  const written = [...listing].flatMap(([path, entry]) =>
+    entry.kind === 'file' && !entry.isInstalled && !watched.has(path) && entry.ctimeMs >= since ? path : [],
+  );
+  const same = await pLimit(8).map(written, (path) => isSameFile(join(folder, path), join(top, path)));
+  return written.filter((_, index) => !same[index]);
+}

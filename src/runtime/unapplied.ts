@@ -1,0 +1,105 @@
+// What a conversation's worktree holds that the user's own files do not.
+import { existsSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { sameContent } from '../checkpoints/merge';
+import { sameVersion, versionOf } from '../checkpoints/objects';
+import type { Difference, FileChange } from '../checkpoints/types';
+import type { Conversation } from '../conversation/conversation';
+import { filesOf } from '../conversation/ledger';
+import type { Worktree } from '../conversation/worktrees';
+import { contentAt } from '../copies/differences';
+import { statsAt } from '../copies/listing';
+import { changesIn, unwatchedWork } from '../copies/worktreeChanges';
+import { isWithin, moved, slashed } from '../util/paths';
+import { worktreeOf } from './isolation';
+import type { Session } from './session';
+
+const OVERWRITES_FILES = /\bgit\b.*\b(checkout|switch|restore|reset|revert|rebase|clean|stash|read-tree)\b/s;
+
+/** When the worktree was ready, in milliseconds. */
+export const madeAt = ({ events }: Conversation): number => events.find(({ type }) => type === 'isolated')?.at ?? 0;
+
+/** For each of the worktree's files, the version that was last applied and not undone since, and that apply's seq. */
+function lastApplied(
+  { events, ledger }: Conversation,
+  { folder, origin }: Worktree,
+): Map<string, FileChange & { seq: number }> {
+  const versions = new Map<string, FileChange & { seq: number }>();
+  const undone = new Set<string>();
+  for (const event of events) {
+    if (event.type === 'applying') undone.clear();
+    if (event.type === 'changed' && event.by === 'apply' && filesOf(ledger.standing([event])).length === 0) {
+      for (const { path } of event.files) undone.add(moved(path, origin, folder));
+    }
+    if (event.type !== 'applied' || event.branch !== undefined) continue;
+    for (const file of event.files) if (!undone.has(file.path)) versions.set(file.path, { ...file, seq: event.seq });
+  }
+  return versions;
+}
+
+/** For each file that a command had git overwrite, the seq of the last such change. */
+function resetsIn({ events, ledger }: Conversation): Map<string, number> {
+  const resets = new Map<string, number>();
+  let command = '';
+  for (const event of events) {
+    if (event.type === 'started') command = event.subject;
+    if (event.type !== 'changed' || !(event.headMoves || OVERWRITES_FILES.test(event.check ?? command))) continue;
+    for (const { path } of filesOf(ledger.standing([event]))) resets.set(path, event.seq);
+  }
+  return resets;
+}
+
+/** What an apply would bring in. Its paths are the worktree's, and `before` is what the user's copy is known to have had. */
+export async function unapplied({ conversation, checkpoints }: Session): Promise<Difference[]> {
+  const worktree = worktreeOf(conversation);
+  const { folder, base } = worktree;
+  const { ledger } = conversation;
+  const resets = resetsIn(conversation);
+  const since = madeAt(conversation);
+  // A file of the user's that could not be committed, or that is no longer ignored, only looks new.
+  const changes = (await changesIn(folder, base, (path) => resets.has(join(folder, path)))).filter(
+    ({ path, before, after }) => before || !after || (statsAt(join(folder, path))?.ctimeMs ?? since) >= since,
+  );
+  const found = new Map<string, Difference>();
+  for (const { path, before, after } of changes)
+    found.set(join(folder, path), { path: join(folder, path), before, after });
+  // Git does not see what the agent did to an ignored file, or inside a submodule.
+  const unseen = filesOf(ledger.standing(ledger.since(-1))).filter(
+    ({ path }) => isWithin(folder, path) && !found.has(path) && !resets.has(path),
+  );
+  for (const one of await checkpoints.reverter.remainingByFile(unseen).catch(() => [])) found.set(one.path, one);
+  const lost = new Set(changes.flatMap(({ path, hasLostWork }) => (hasLostWork ? join(folder, path) : [])));
+  for (const [path, { after, seq }] of lastApplied(conversation, worktree)) {
+    // The applied version still had the user's own work, which git has since taken out.
+    if (lost.has(path) && (resets.get(path) ?? Infinity) > seq) continue;
+    const before = after && (await checkpoints.objects.get(after));
+    // A version that is no longer stored leaves the file to be merged from the start.
+    if (before || !after) found.set(path, { path, before, after: await contentAt(path) });
+  }
+  return [...found.values()].filter(({ before, after }) => !sameContent(before, after));
+}
+
+/** The files, by path from the top, that hold work which is in neither the user's copy nor a branch. */
+export async function atRisk(session: Session): Promise<string[]> {
+  const { conversation, runtime } = session;
+  const { worktree } = conversation.state;
+  if (!worktree?.base || worktree.isDiscarded || !existsSync(worktree.folder)) return [];
+  const { folder, origin } = worktree;
+  const kept = conversation.events.flatMap((event) => (event.type === 'applied' && event.branch ? event.files : []));
+  const isKept = ({ path, after }: Difference): boolean =>
+    kept.some((one) => one.path === path && sameVersion(one.after, after && versionOf(after)));
+  try {
+    const [differences, unwatched] = await Promise.all([
+      unapplied(session),
+      unwatchedWork(folder, origin, madeAt(conversation)),
+    ]);
+    const applied = lastApplied(conversation, worktree);
+    const paths = [...differences.filter((one) => !isKept(one)), ...runtime.documents.unsaved()]
+      .filter(({ path }) => isWithin(folder, path))
+      .map(({ path }) => slashed(relative(folder, path)));
+    return [...new Set([...paths, ...unwatched.filter((path) => !applied.has(join(folder, path)))])].sort();
+  } catch {
+    // What cannot be looked through is still worth a question.
+    return [folder];
+  }
+}

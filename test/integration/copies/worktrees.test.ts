@@ -1,0 +1,149 @@
+import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { getGitCrypt } from '../../../scripts/runners';
+import { discard, keepAsBranch } from '../../../src/runtime/worktrees';
+import { bash, create, edit } from '../../support/plans';
+import { commitAll, sh } from '../../support/repository';
+import { bed } from '../agent/bed';
+
+const LINES = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\n';
+const GIT = 'git -c user.name=t -c user.email=t@example.invalid';
+const worktree = { worktree: true };
+
+async function repository({ files = {}, ...options } = {}) {
+  const b = await bed({
+    files: { 'a.txt': LINES, 'b.txt': LINES, '.gitignore': 'out\n.env\nnode_modules\n', ...files },
+    ...options,
+  });
+  commitAll(b.root);
+  return b;
+}
+
+async function questionOf(b) {
+  let files = [];
+  await discard(b.session, async (asked) => {
+    files = asked;
+    return false;
+  });
+  return files;
+}
+
+describe('the user’s own work outlives an apply', () => {
+  const MINE = LINES.replace('seven', 'mine');
+  async function withUncommitted() {
+    const b = await repository();
+    sh(b.root, `git branch older; echo later > later.txt; git add -A; ${GIT} commit -qm later`);
+    b.write({ 'a.txt': MINE, 'b.txt': MINE, 'notes.txt': 'notes' });
+    return b;
+  }
+  const filesOf = (b) => ['a.txt', 'b.txt', 'notes.txt', 'later.txt'].map(b.read);
+
+  for (const command of [
+    'git checkout -f -b fix main',
+    'git reset --hard older',
+    'git restore --source=main --staged --worktree .',
+    `${GIT} revert --no-edit HEAD`,
+    'git reset --soft main',
+    `${GIT} commit --amend -m other`,
+  ]) {
+    it(`after ${command.replace(GIT, 'git')}`, async () => {
+      const b = await withUncommitted();
+      const { conversationId } = await b.run([bash(command), bash('sed -i s/one/1/ a.txt')], worktree);
+      assert.deepEqual(await b.api.apply(conversationId), { applied: [join(b.root, 'a.txt')], conflicts: [] });
+      assert.deepEqual(filesOf(b), [MINE.replace('one', '1'), MINE, 'notes', 'later\n']);
+    });
+  }
+
+  it('after a checkout that follows an earlier apply', async () => {
+    const b = await withUncommitted();
+    const { conversationId } = await b.run([edit('a.txt', 'one', '1')], worktree);
+    await b.api.apply(conversationId);
+    await b.run([bash('git checkout -f main --detach')], { conversationId });
+    await b.api.apply(conversationId);
+    assert.deepEqual(filesOf(b), [MINE.replace('one', '1'), MINE, 'notes', 'later\n']);
+  });
+
+  it('unless the agent itself has changed it', async () => {
+    const b = await withUncommitted();
+    const { conversationId } = await b.run(
+      [edit('a.txt', 'mine', 'seven'), bash('git mv notes.txt moved.txt')],
+      worktree,
+    );
+    await b.api.apply(conversationId);
+    assert.deepEqual([b.read('a.txt'), b.has('notes.txt'), b.read('moved.txt')], [LINES, false, 'notes']);
+  });
+});
+
+describe('a worktree', () => {
+  it('names the ignored files that a discard would lose, but no package, cache or file of the user’s', async () => {
+    const b = await repository();
+    b.write({ 'out/old.csv': 'old', '.env': 'A=1' });
+    const writes =
+      'echo 1 > out/report.csv; touch .env; mkdir -p node_modules/a __pycache__; touch node_modules/a/x __pycache__/x';
+    await b.run([bash(writes)], worktree);
+    assert.deepEqual([await questionOf(b), existsSync(b.session.workspace.cwd)], [['out/report.csv'], true]);
+  });
+
+  it('of a sparse checkout is kept as a branch with the files that it never had', async () => {
+    const b = await repository({ files: { 'far/x': 'x', 'near/y': 'y' } });
+    sh(b.root, 'git sparse-checkout set near');
+    await b.run([edit('a.txt', 'one', '1')], worktree);
+    await keepAsBranch(b.session, 'fix/one');
+    assert.equal(sh(b.root, 'git diff --name-only main fix/one'), 'a.txt\n');
+    for (const name of ['fix', 'fix/one/more'])
+      await assert.rejects(keepAsBranch(b.session, name), /clashes with the branch “fix\/one”/);
+  });
+
+  it('works where LFS is configured and not installed', async () => {
+    const b = await repository({ files: { '.gitattributes': '*.bin filter=lfs -text\n', 'a.bin': 'pointer' } });
+    sh(b.root, "git config filter.lfs.process 'no-git-lfs filter-process'; git config filter.lfs.required true");
+    b.write({ 'a.bin': 'content' });
+    const { results, conversationId } = await b.run(
+      [bash('cat a.bin; git status --short'), edit('a.txt', 'one', '1'), create('b.bin')],
+      worktree,
+    );
+    await keepAsBranch(b.session, 'kept');
+    assert.deepEqual(
+      [results[0], sh(b.root, 'git diff --name-only main kept'), await questionOf(b)],
+      ['content\n[exit code 0]', 'a.txt\n', ['b.bin']],
+    );
+    assert.equal((await b.api.apply(conversationId)).applied.length, 2);
+  });
+});
+
+describe('a worktree of a git-crypt repository', () => {
+  const { PATH } = process.env;
+  afterEach(() => Object.assign(process.env, { PATH }));
+
+  for (const isLocked of [false, true]) {
+    it(`commits no secret in the clear, ${isLocked ? 'locked' : 'unlocked'}`, async function () {
+      if (process.platform !== 'linux') this.skip();
+      process.env.PATH = [getGitCrypt(), PATH].join(delimiter);
+      const b = await bed({
+        files: { '.gitattributes': '*.key filter=git-crypt diff=git-crypt\n', 'a.key': 'hunter1\n' },
+      });
+      sh(b.root, 'git init -q -b main; git-crypt init');
+      commitAll(b.root);
+      if (isLocked) sh(b.root, 'git-crypt lock');
+      b.write({ 'mine.key': 'hunter2\n' });
+      const work = [create('new.key', 'hunter3\n'), create('plain'), ...(isLocked ? [] : [edit('a.key', '1', '4')])];
+      const { outcome, conversationId } = await b.run(work, worktree);
+      await keepAsBranch(b.session, 'kept');
+      assert.deepEqual(
+        [
+          outcome,
+          sh(b.root, 'git cat-file --batch-all-objects --batch | grep -ac hunter || true'),
+          String(await questionOf(b)),
+        ],
+        ['done', '0\n', isLocked ? 'new.key' : ''],
+      );
+      if (isLocked) assert.deepEqual((await b.api.apply(conversationId)).conflicts, []);
+      else
+        assert.equal(
+          sh(b.root, 'for name in a mine new; do git cat-file --filters kept:$name.key; done'),
+          'hunter4\nhunter2\nhunter3\n',
+        );
+    });
+  }
+});
