@@ -48,7 +48,7 @@ describe('the proof', () => {
     await bench.chat.getByText('Running the tests').waitFor();
     await bench.screenshot('proof-progress', chat.sidebar);
     await chat.button('Skip').click();
-    await chat.card('Report').getByText('Not proven: You skipped the proof.').waitFor();
+    await chat.card('Report').getByText('Not proved: You skipped the proof.').waitFor();
   });
 
   it("proves the user's own changes with no model, and goes stale on the next one", async () => {
@@ -64,5 +64,6 @@ describe('the proof', () => {
     await bench.screenshot('proof-own');
     writeFiles(bench.root, { 'sums.js': SUMS['sums.js'] });
     await bench.page.locator('.statusbar').getByText('Proven (stale)').waitFor();
+    await chat.card('Proof').getByText('Proven (stale): 1 test fixed').waitFor();
   });
 });
