@@ -18,7 +18,7 @@ export function itemsOf(session: Session, rows: readonly TodoRow[]): TodoItem[] 
         children: [],
         label: t('Not done: {0}', row.title),
         description: oneLine(row.details, 200),
-        tooltip: [task.title, row.details].filter(Boolean).join('\n'),
+        tooltip: [t('Not done: {0}', row.title), row.details, task.title].filter(Boolean).join('\n'),
         iconPath: new vscode.ThemeIcon('warning', new vscode.ThemeColor('list.warningForeground')),
         contextValue: 'unfinished',
       };
