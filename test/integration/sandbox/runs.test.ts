@@ -147,7 +147,7 @@ describeSandbox('runs under the sandbox', () => {
     writeFiles(b.home, { 'a.txt': '' });
     b.write({
       'a.py': '',
-      'try.sh': `ln -s ~ __pycache__; echo >> a.py; ${ESCAPE}; ${forge}; touch litter ${work}/forged ${work}/helpers/forged ${work}/original/forged`,
+      'try.sh': `ln -s ~ __pycache__; echo >> a.py; ${ESCAPE}; ${forge}; touch litter ${work}/kept/litter ${work}/forged ${work}/helpers/forged ${work}/borrowed/forged`,
     });
     const { proof, asks } = await b.run([bash(forge), fixAdd, 'Fixed.']);
     assert.deepEqual([gist(proof), asks], [{ verdict: 'proven', fixed: ['adds'] }, []]);
