@@ -57,6 +57,30 @@ describe('the command line with no terminal', () => {
     assert.deepEqual([code, c.has('a'), c.has('b')], [1, false, false]);
   });
 
+  it('is unfinished after a rejected edit or test command, and names the flag that allows it', async () => {
+    const c = await commandLine({ settings: { 'proof.suite': 'node --test' } });
+    c.model.script(create('a'), 'All done.');
+    const edit = await c.exec(['run', 'Go.']);
+    assert.equal(edit.code, 1);
+    assert.match(edit.stdout, /Not done: Nobody could be asked.*\n.*edits to:\n +a\n.*--approval edits/);
+
+    const { code, stderr, conversationId } = await c.run([create('a')], '--approval', 'edits', 'Go.');
+    assert.deepEqual([code, /Refused:\n +node --test\n.*commands\.allow/.test(stderr)], [1, true]);
+    c.model.script('Because.');
+    const question = await c.exec(['run', '--continue', conversationId, 'Why?']);
+    assert.deepEqual([question.code, /Still not done: Go\./.test(question.stdout)], [0, true]);
+    assert.equal((await c.exec(['dismiss', conversationId])).code, 0);
+    assert.match((await c.exec(['list'])).stdout, new RegExp(`${conversationId} +Go\\. +done\n`));
+  });
+
+  it('says that an answer is not the end, and that a run with no tests is not proved', async () => {
+    const c = await commandLine();
+    c.model.script(create('a'), 'All done.');
+    const { code, stdout } = await c.exec(['run', ...AUTO, 'Go.']);
+    assert.deepEqual([code, /All done\.\n+Not finished yet.*Not proved: No tests.*\nDone/s.test(stdout)], [0, true]);
+    assert.match((await c.run([create('b')], ...AUTO, 'Go.')).stderr, /Not proved: No tests/);
+  });
+
   it('stops at the turn budget, and takes the run up again with no task', async () => {
     const c = await commandLine({ settings: { turnBudget: 2 } });
     const first = await c.run(
