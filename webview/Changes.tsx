@@ -2,6 +2,7 @@ import { t } from '@vscode/l10n';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ItemOf, RunChanges } from '../src/transcript/protocol';
+import { undoNotes } from '../src/transcript/words';
 import { Icon, QuietButton } from './controls';
 import { FileLink } from './FileLink';
 import { relativePath } from './format';
@@ -78,9 +79,15 @@ function headline({ action, restored }: ItemOf<'undo'>): string {
   }[action];
 }
 
+function namesOf(paths: string[]): string {
+  const shown = paths.slice(0, MOST_FILES).map(relativePath).join(', ');
+  return paths.length > MOST_FILES ? t('{0} and {1} more', shown, paths.length - MOST_FILES) : shown;
+}
+
 export function Undone({ item }: { item: ItemOf<'undo'> }): VNode {
   const { seq, restored, conflicts, unsure, problems, latest } = item;
   const warnings = [
+    ...undoNotes(item, namesOf),
     ...problems,
     ...conflicts.map((path) => t('{0} was left alone, because later edits overlap.', relativePath(path))),
     ...unsure.map((path) =>

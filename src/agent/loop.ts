@@ -13,6 +13,7 @@ export async function runAgent<Value>(run: Run, spec: AgentSpec<Value>, message?
     for (;;) {
       await runRound(agent);
       run.signal.throwIfAborted();
+      run.throwIfFailed();
       if (agent.ending) return { ...agent.ending, answer: agent.answer };
       await agent.beforeStep();
       const reply = await agent.think();

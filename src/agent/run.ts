@@ -1,7 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import type { Checkpoints } from '../checkpoints/checkpoints';
-import type { FileChange } from '../checkpoints/types';
+import type { Author, FileChange } from '../checkpoints/types';
 import type { Answer } from '../conversation/asks';
+import { noteLostCheckpoints, settleChanges } from '../conversation/changeLog';
 import type { Compaction } from '../conversation/compaction';
 import type { Conversation } from '../conversation/conversation';
 import type { EventOf, LiveEvent } from '../conversation/events';
@@ -10,6 +11,7 @@ import type { Effect } from '../policy/effects';
 import type { Secrets } from '../policy/secrets';
 import type { ShellContext } from '../shell/command';
 import { abortable } from '../util/async';
+import { messageOf } from '../util/errors';
 import type { Workspace } from '../workspace/workspace';
 import { Approvals, type AskUser } from './approvals';
 import { resolveCall } from './executor';
@@ -52,6 +54,7 @@ export class Run {
   /** Set at the start of a run in which the user has hooks. */
   guard: CallGuard | undefined;
 
+  private fault: unknown;
   private readonly controller = new AbortController();
   private readonly models = new Map<ModelRole, Promise<Model>>();
 
@@ -101,28 +104,40 @@ export class Run {
    * Brings the ledger up to date with what a crash, Stop or a process in the background has left out of it. Rejects,
    * with a reason for the user, when that cannot be stored.
    */
-  settleChanges(): Promise<void> {
-    return abortable(this.checkpoints.settle(), this.signal);
+  async settleChanges(): Promise<void> {
+    this.throwIfFailed();
+    await abortable(settleChanges(this), this.signal);
+    noteLostCheckpoints(this);
   }
 
-  /** Does work that may change files, and records what it changed, also when it fails or is stopped. */
+  /** A run cannot go on once a change could not be recorded. */
+  throwIfFailed(): void {
+    if (this.fault) throw this.fault;
+  }
+
+  /** Does work that may change files, but only with a checkpoint. What it changed is logged, also when it fails or is stopped. */
   async tracked<T>(
     effects: readonly Effect[],
-    author: Pick<EventOf<'changed'>, 'by' | 'check'>,
+    { by, check }: Pick<EventOf<'changed'>, 'by' | 'check'>,
     work: () => Promise<T>,
     onChanged?: (files: FileChange[]) => void,
   ): Promise<T> {
-    const stepId = this.options.currentStep();
-    const finish = await this.checkpoints.begin(effects, this.signal);
+    this.throwIfFailed();
+    const author: Author = { by: by === 'check' ? by : 'agent', check, stepId: this.options.currentStep() };
+    const finish = await this.checkpoints.begin(effects, this.signal, author).catch((error: unknown) => {
+      if (this.signal.aborted) throw error;
+      this.fault ??= error;
+      throw new Error(`Not run. ${messageOf(error)}`);
+    });
     const recorded = async (): Promise<T> => {
       try {
         return await work();
       } finally {
-        const changes = await finish();
-        onChanged?.(changes.files);
-        if (changes.files.length + changes.uncovered.length > 0 || changes.headMoves) {
-          this.conversation.append({ type: 'changed', ...changes, ...author, stepId });
-        }
+        // The effect has happened, so its result still counts.
+        await finish().then(
+          ({ files }) => onChanged?.(files),
+          (error: unknown) => (this.fault ??= error),
+        );
       }
     };
     return abortable(recorded(), this.afterGrace);

@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { copyFile, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
-import { basename, join, relative } from 'node:path';
+import { copyFile, mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { basename, delimiter, join, relative } from 'node:path';
 import { t } from '@vscode/l10n';
 import { messageOf } from '../util/errors';
-import { findGit, GitError, git } from '../util/git';
+import { fieldsOf, findGit, GitError, git } from '../util/git';
 import { GENERATED_NAMES } from '../util/installed';
 import { isWithin, realPath, slashed } from '../util/paths';
 import { isAlive } from '../util/processes';
@@ -48,13 +48,34 @@ export function isAbandoned(folder: string): boolean {
   return !isAlive(Number(folder.split('-').at(-1)));
 }
 
+/** Each answer of `git cat-file --batch`. One that is no blob is undefined. */
+export function blobsIn(output: Buffer): (Buffer | undefined)[] {
+  const blobs: (Buffer | undefined)[] = [];
+  for (let at = 0; at < output.length; ) {
+    const start = output.indexOf('\n', at) + 1;
+    const [, type, size] = /^[\da-f]+ (\w+) (\d+)$/.exec(output.toString('latin1', at, start - 1)) ?? [];
+    blobs.push(type === 'blob' ? output.subarray(start, start + Number(size)) : undefined);
+    at = size ? start + Number(size) + 1 : start;
+  }
+  return blobs;
+}
+
+export const idOf = (folder: string): Promise<string> => readFile(join(folder, 'id'), 'utf8').catch(() => '');
+
+/** Starts the name of a baseline that is out of use, and only keeps its objects for a pending checkpoint. */
+export const RETIRED = 'retired-';
+
 /**
  * A private git repository whose work tree is a workspace folder, and whose index is a recent state of it.
- * It belongs to one process, so windows never wait for each other. It is a cache: no undo depends on it.
+ * It belongs to one process, so windows never wait for each other. No undo depends on it, but a pending checkpoint does.
  */
 export class Baseline {
   readonly folder: string;
   readonly objects: Objects;
+  /** Stays the same when another process takes it over. */
+  id = '';
+  /** The tree of its index. */
+  tree = '';
   /** Size on disk, estimated from above. */
   bytes = 0;
   private packs = false;
@@ -69,6 +90,8 @@ export class Baseline {
     private readonly root: string,
     private readonly home: string,
     private readonly grew: (bytes: number) => void,
+    /** Whether a pending checkpoint has its objects in the baseline with this id. */
+    private readonly isNeeded: (id: string) => boolean,
   ) {
     this.folder = join(home, `${createHash('sha1').update(root).digest('hex').slice(0, 16)}-${process.pid}`);
     this.objects = new Objects(join(this.folder, 'objects'), (bytes) => this.count(bytes));
@@ -88,6 +111,8 @@ export class Baseline {
     // Older versions would write one pack for each file.
     this.packs = !isTooOld(version, '2.37');
     await mkdir(join(this.folder, 'info'), { recursive: true });
+    if (!(await idOf(this.folder))) await writeFile(join(this.folder, 'id'), randomUUID());
+    this.id = await idOf(this.folder);
     const locks = (await readdir(this.folder)).filter((name) => name.endsWith('.lock'));
     await Promise.all(locks.map((name) => rm(join(this.folder, name))));
     await this.git(['init', '--quiet', '--template=']);
@@ -155,6 +180,7 @@ export class Baseline {
     const tree = String(await this.git(['write-tree'])).trim();
     await writeFile(join(this.folder, 'HEAD.new'), await this.git(['commit-tree', '-m', 'baseline', tree]));
     await rename(join(this.folder, 'HEAD.new'), join(this.folder, 'HEAD'));
+    this.tree = tree;
     await this.measure();
   }
 
@@ -167,26 +193,37 @@ export class Baseline {
     return String(await this.git(['write-tree', '--missing-ok'], '', index)).trim();
   }
 
-  /** The contents of these versions by blob id, without those that are missing. */
-  async read(versions: readonly Version[]): Promise<Map<string, Content['bytes']>> {
+  async names(): Promise<string[]> {
+    return fieldsOf(await this.git(['ls-files', '-z']));
+  }
+
+  /** The files that differ between two trees, of any baseline. */
+  async differences(from: string, to: string): Promise<{ name: string; from?: Version; to?: Version }[]> {
+    const output = String(await this.gitOnAll(['diff-tree', '-r', '-z', '--no-renames', from, to]));
+    const versionAt = (mode = '', blob = ''): Version | undefined => (Number(mode) ? { blob, mode } : undefined);
+    return [...output.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]*)\0/g)].flatMap(
+      ([, a, b, old, fresh, name = '']) =>
+        name.endsWith(`/${MARKER}`) ? [] : { name, from: versionAt(a, old), to: versionAt(b, fresh) },
+    );
+  }
+
+  /** The contents of these versions by blob id, from any baseline or from `others`, without those that are missing. */
+  async read(versions: readonly Version[], others?: Objects): Promise<Map<string, Content['bytes']>> {
     const blobs = new Map<string, Buffer>();
-    let missing = '';
+    const missing: string[] = [];
     for (const version of versions) {
-      const loose = await this.objects.get(version);
+      const loose = (await this.objects.get(version)) ?? (await others?.get(version));
       if (loose) blobs.set(version.blob, loose.bytes);
-      else missing += `${version.blob}\n`;
+      else missing.push(version.blob);
     }
-    const output = missing ? await this.git(['cat-file', '--batch'], missing) : NOTHING.bytes;
-    for (let at = 0; at < output.length; ) {
-      const start = output.indexOf('\n', at) + 1;
-      const [blob = '', , size] = output.toString('latin1', at, start - 1).split(' ');
-      if (size) blobs.set(blob, output.subarray(start, start + Number(size)));
-      at = size ? start + Number(size) + 1 : start;
-    }
+    const packed = missing.length > 0 ? blobsIn(await this.gitOnAll(['cat-file', '--batch'], missing.join('\n'))) : [];
+    for (const [index, bytes] of packed.entries()) if (bytes) blobs.set(missing[index] ?? '', bytes);
     return blobs;
   }
 
   async remove(): Promise<void> {
+    if (this.isNeeded(await idOf(this.folder)))
+      await rename(this.folder, join(this.home, `${RETIRED}${randomUUID()}-x`));
     await rm(this.folder, { recursive: true, force: true, maxRetries: 3 });
     this.count(-this.bytes);
   }
@@ -205,10 +242,16 @@ export class Baseline {
     this.grew(bytes);
   }
 
+  /** Reads objects of the other baselines too, such as that of a host that died. */
+  private async gitOnAll(args: string[], input = ''): Promise<Buffer> {
+    const folders = (await readdir(this.home)).map((name) => JSON.stringify(join(this.home, name, 'objects')));
+    return this.git(args, input, undefined, { GIT_ALTERNATE_OBJECT_DIRECTORIES: folders.join(delimiter) });
+  }
+
   /** Nothing of the user's git reaches this one: no variables, and no system, global or repository settings. */
-  private git(args: string[], input = '', index = join(this.folder, 'index')): Promise<Buffer> {
+  private git(args: string[], input = '', index = join(this.folder, 'index'), more = {}): Promise<Buffer> {
     const places = { GIT_DIR: this.folder, GIT_WORK_TREE: this.root, HOME: this.folder };
-    const env = { ...places, GIT_CONFIG_NOSYSTEM: '1', GIT_DEFAULT_HASH: 'sha1' };
+    const env = { ...places, ...more, GIT_CONFIG_NOSYSTEM: '1', GIT_DEFAULT_HASH: 'sha1' };
     const settings = [...SETTINGS, `core.excludesFile=${join(this.root, '.git', 'info', 'exclude')}`];
     const all = [...settings.flatMap((setting) => ['-c', setting]), ...args];
     return git(this.root, all, { input, index, env, isolated: true, timeoutMs: GIT_TIMEOUT_MS }).catch(

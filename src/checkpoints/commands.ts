@@ -1,17 +1,19 @@
 import { join } from 'node:path';
 import { t } from '@vscode/l10n';
-import { abortable } from '../util/async';
 import { messageOf } from '../util/errors';
 import { identityOf, isEmptyFolder, isWithin, realPath } from '../util/paths';
 import { displayPath } from '../workspace/paths';
 import type { Workspace } from '../workspace/workspace';
-import { attributor } from './authors';
+import { attributor, CLOCK_SLACK_MS, changedAt, unlogged } from './authors';
 import { compare } from './compare';
 import { batches } from './disk';
-import { Heads } from './heads';
-import type { JournalEntry } from './journal';
+import { Heads, moveBetween } from './heads';
 import type { Objects } from './objects';
-import type { Snapshot, Snapshots } from './snapshots';
+import type { Moment, Span } from './pending';
+import { addPermissions } from './permissions';
+import type { Snapshot } from './snapshot';
+import type { Snapshots } from './snapshots';
+import { isStorageFault } from './storageFault';
 import type { CheckpointStore } from './store';
 import type { ChangeSet, FileChange } from './types';
 
@@ -22,14 +24,7 @@ export function listOf(names: readonly string[], most = MOST_NAMES): string {
   return names.length > most ? t('{0} and {1} more', shown, names.length - most) : shown;
 }
 
-/** A command that is under way. */
-interface Running {
-  command: string;
-  entry: JournalEntry;
-  userChanges: Set<string>;
-}
-
-/** Records what one conversation's commands change, by a snapshot of every workspace folder before and after. */
+/** Works out what one conversation's commands change, by a snapshot of every workspace folder before and after. */
 export class CommandRecorder {
   private readonly heads = new Heads();
   private readonly namedFolders = new Set<string>();
@@ -40,94 +35,122 @@ export class CommandRecorder {
     private readonly store: CheckpointStore,
     private readonly workspace: Workspace,
     private readonly objects: Objects,
-    private readonly author: string,
   ) {}
 
-  async begin(command: string, signal?: AbortSignal): Promise<() => Promise<ChangeSet>> {
+  /** Rejects only if the storage fails. With a `holder`, the baselines stay as they are until it is released. */
+  look(holder?: object): Promise<Moment> {
+    const look = async (folder: Snapshots): Promise<Moment[number]> => {
+      const { root } = folder;
+      const reading = this.heads.read(root).catch(() => undefined);
+      try {
+        return { root, snapshot: await folder.take(holder), head: await reading };
+      } catch (error) {
+        if (isStorageFault(error)) throw error;
+        return { root, problem: messageOf(error), head: await reading };
+      }
+    };
+    return Promise.all(this.store.foldersOf(this.workspace).map(look));
+  }
+
+  /** What has changed from the start of the span until `end`, but for what is `logged`. Rejects only if the storage fails. */
+  async changesOf(span: Span, end: Moment, logged: readonly FileChange[]): Promise<ChangeSet> {
+    const changes: ChangeSet = { files: [], uncovered: [] };
     const folders = this.store.foldersOf(this.workspace);
-    const entry = this.store.storage.journal.begin({ author: this.author, command, paths: [...this.workspace.roots] });
-    const running: Running = { command, entry, userChanges: new Set() };
-    this.store.userChanges.add(running.userChanges);
-    const taking = Promise.all(folders.map((folder) => folder.hold(running).catch(messageOf)));
-    const watching = Promise.all(folders.map(({ root }) => this.heads.watch(root)));
-    const release = (files: FileChange[] = []): void => {
-      entry.end(files);
-      this.store.userChanges.delete(running.userChanges);
-      for (const folder of folders) folder.release(running);
-    };
-    const snapshots = await (signal ? abortable(taking, signal) : taking).catch((error: unknown) => {
-      release();
-      throw error;
-    });
-    const watches = await watching;
-    return async () => {
-      const changes: ChangeSet = { files: [], uncovered: [] };
-      const failed = (folder: Snapshots, reason: string): string =>
-        t('What commands change in {0} cannot be undone: {1}.', folder.root, reason);
-      for (const [index, folder] of folders.entries()) {
-        const before = snapshots[index] ?? '';
-        if (typeof before === 'string') {
-          if (isNews(this.saidInRun, failed(folder, before))) changes.uncovered.push(failed(folder, before));
-          continue;
-        }
-        await this.record(folder, before, running, changes).catch((error: unknown) => {
-          changes.uncovered.push(failed(folder, messageOf(error)));
-        });
+    for (const { root, snapshot, problem } of span.start) {
+      const folder = folders.find((each) => each.root === root);
+      const now = end.find((each) => each.root === root);
+      // A folder that has left the workspace is no part of any proof.
+      if (!folder || !now) continue;
+      try {
+        if (!snapshot || !now.snapshot) throw new Error(problem ?? now.problem);
+        await this.record(folder, await folder.rebase(snapshot, now.snapshot), now.snapshot, span, logged, changes);
+      } catch (error) {
+        if (isStorageFault(error)) throw error;
+        const label = t('What commands change in {0} cannot be undone: {1}.', root, messageOf(error));
+        if (isNews(this.saidInRun, label)) changes.uncovered.push(label);
+        changes.isIncomplete = true;
       }
-      for (const moved of watches) {
-        const { from, to, fromHistory } = (await moved()) ?? {};
-        if (from === undefined || to === undefined) continue;
-        // Several workspace folders may lie in one repository.
-        if (!changes.headMoves?.some((move) => move.to === to))
-          changes.headMoves = [...(changes.headMoves ?? []), { from, to }];
-        for (const change of changes.files) if (fromHistory?.has(change.path)) change.doubt = 'branch';
-      }
-      release(changes.files);
-      return changes;
-    };
+    }
+    for (const { root, head } of span.start) {
+      const move = await moveBetween(head, end.find((each) => each.root === root)?.head);
+      if (!move) continue;
+      const { from, to, fromHistory } = move;
+      // Several workspace folders may lie in one repository.
+      if (!changes.headMoves?.some((other) => other.to === to))
+        changes.headMoves = [...(changes.headMoves ?? []), { from, to }];
+      for (const change of changes.files) if (fromHistory.has(change.path)) change.doubt = 'branch';
+    }
+    return changes;
   }
 
   private async record(
     folder: Snapshots,
     before: Snapshot,
-    { command, entry, userChanges }: Running,
+    after: Snapshot,
+    span: Span,
+    logged: readonly FileChange[],
     changes: ChangeSet,
   ): Promise<void> {
-    const after = await folder.take();
+    const { roots } = this.workspace;
     const { files, ignored, skipped, movedIn } = compare(folder.root, before, after);
-    const others = entry.others();
-    const attribute = attributor({ author: this.author, command }, others);
-    const unexplained = files.flatMap((change) => attribute(change) ?? []);
-    const changedByUser = [...userChanges].map((path) => identityOf(this.workspace.roots, realPath(path)));
-    const isUsers = (path: string): boolean => changedByUser.some((at) => isWithin(at, path));
-    const written = new Set(others.flatMap((work) => (work.command === undefined ? work.paths : [])));
+    const attribute = attributor(span);
+    const unexplained = unlogged(files, logged).flatMap((change) => attribute(change) ?? []);
+    const byUser = span.userChanges.map(([path, at]) => ({ place: identityOf(roots, realPath(path)), at }));
+    const savesOf = (path: string): number[] => byUser.flatMap(({ place, at }) => (isWithin(place, path) ? at : []));
+    const isUsers = (path: string): boolean => savesOf(path).length > 0;
+    // The user's save does not clear a command that wrote the file afterwards, or that names it.
+    const isShared = ({ path, doubt, after }: FileChange): boolean =>
+      after !== undefined &&
+      (changedAt(path) > Math.max(...savesOf(path)) + CLOCK_SLACK_MS || (!doubt && !span.isBackground));
+    const edited = new Set(unexplained.filter((one) => isUsers(one.path) && !isShared(one)).map(({ path }) => path));
     // One workspace folder may lie inside another.
     const recorded = new Set(changes.files.map(({ path }) => path));
-    const own = unexplained.filter(({ path }) => !recorded.has(path) && !isUsers(path));
-    const dropped = await this.keep(folder, own, changes.files);
+    const arrivals = new Set(movedIn);
+    const own = unexplained
+      .filter(({ path }) => !recorded.has(path) && !edited.has(path))
+      .map((change): FileChange => {
+        if (isUsers(change.path)) return { ...change, doubt: 'contested' };
+        // Removing a file that was moved here from a place that is not covered would remove its only copy.
+        return arrivals.has(change.path) ? { ...change, doubt: change.doubt ?? 'unnamed' } : change;
+      });
+    const dropped = await this.keep(folder, await addPermissions(folder.root, folder.baseline, before, own), changes);
 
     const label = (paths: string[], words: (names: string) => string): void => {
-      if (paths.length > 0)
-        changes.uncovered.push(words(listOf(paths.map((path) => displayPath(this.workspace.roots, path)))));
+      if (paths.length > 0) changes.uncovered.push(words(listOf(paths.map((path) => displayPath(roots, path)))));
     };
-    // What changes deep inside an ignored folder goes unseen, so each is named once, changed or not.
-    const unseen = [...after.ignored.keys()]
-      .filter((name) => name.endsWith('/'))
-      .map((name) => join(folder.root, name));
-    const edited = unexplained.map(({ path }) => path).filter(isUsers);
+    const written = new Set([
+      ...span.others.flatMap((work) => (work.command === undefined ? work.paths : [])),
+      ...logged.map(({ path }) => path),
+    ]);
+    const isUnexplained = (path: string): boolean => !isUsers(path) && !written.has(path);
+    const lost = [...skipped.filter(isUnexplained), ...dropped];
+    label(span.isBackground ? [] : this.ignoredNews(folder.root, ignored.filter(isUnexplained), after), (names) =>
+      t('Ignored files are not covered: {0}', names),
+    );
+    label(lost, (names) => t('Too large, too many or unreadable, so not covered: {0}', names));
+    label(
+      own.flatMap(({ path }) => (arrivals.has(path) ? path : [])),
+      (names) => t('Moved from a place that is not covered, so an undo asks before it removes them: {0}', names),
+    );
+    label(span.isBackground ? [] : [...edited], (names) =>
+      t('You changed these while a command ran, so its undo leaves them: {0}', names),
+    );
+    if (lost.length > 0) changes.isIncomplete = true;
+  }
+
+  /** What changes deep inside an ignored folder goes unseen, so each is named once, changed or not. */
+  private ignoredNews(root: string, changed: string[], { ignored }: Snapshot): string[] {
+    const unseen = [...ignored.keys()].filter((name) => name.endsWith('/')).map((name) => join(root, name));
     // An empty folder, such as the one that a sandbox puts in the place of .vscode, has nothing to lose.
     const news = [
-      ...ignored.filter((path) => !isUsers(path) && !written.has(path) && !isEmptyFolder(path)),
+      ...changed.filter((path) => !isEmptyFolder(path)),
       ...unseen.filter((at) => !isEmptyFolder(at) && isNews(this.namedFolders, at)),
     ];
-    label([...new Set(news)], (names) => t('Ignored files are not covered: {0}', names));
-    label([...skipped, ...dropped], (names) => t('Too large, too many or unreadable, so not covered: {0}', names));
-    label(movedIn, (names) => t('Moved from a place that is not covered, so an undo leaves them: {0}', names));
-    label(edited, (names) => t('You changed these while a command ran, so its undo leaves them: {0}', names));
+    return [...new Set(news)];
   }
 
   /** Copies both sides of each change out of the baseline. Resolves to the paths for which that was not possible. */
-  private async keep(folder: Snapshots, changes: FileChange[], kept: FileChange[]): Promise<string[]> {
+  private async keep(folder: Snapshots, changes: FileChange[], { files: kept }: ChangeSet): Promise<string[]> {
     const dropped: string[] = [];
     let room = this.store.options.maxBytes() / 4;
     const sidesOf = ({ before, after }: FileChange) => [before, after].filter((side) => side !== undefined);
@@ -135,7 +158,7 @@ export class CommandRecorder {
     changes.sort((a, b) => Number(!a.before) - Number(!b.before));
     for (const batch of batches(changes, 50)) {
       const full = room <= 0 || kept.length >= this.store.limits.changedFiles;
-      const blobs = await folder.baseline.read(full ? [] : batch.flatMap(sidesOf));
+      const blobs = await folder.baseline.read(full ? [] : batch.flatMap(sidesOf), this.objects);
       for (const change of batch) {
         const contents = sidesOf(change).flatMap(({ blob, mode }) => {
           const bytes = blobs.get(blob);

@@ -2,14 +2,15 @@ import { join } from 'node:path';
 import { ageOf } from '../util/platform';
 import { lstatOf, outermostNew } from './disk';
 import { sameVersion } from './objects';
-import { isIgnored, type Snapshot } from './snapshots';
+import { isIgnored, type Snapshot } from './snapshot';
 import type { FileChange } from './types';
 
-/** What happened between two snapshots. All but `files` are absolute paths of what cannot be undone. */
+/** What happened between two snapshots. `ignored` and `skipped` cannot be undone. All paths are absolute. */
 export interface Comparison {
   files: FileChange[];
   ignored: string[];
   skipped: string[];
+  /** Those of the new files that came from a place that is not covered. */
   movedIn: string[];
 }
 
@@ -40,13 +41,11 @@ export function compare(root: string, before: Snapshot, after: Snapshot): Compar
   const isNewFolder = (folder: string): boolean => folder.length > root.length && age(folder) === 'newer';
   const sources = new Set(found.files.map((change) => change.before?.blob));
   const anyDeleted = found.files.some((change) => !change.after);
-  found.files = found.files.filter((change) => {
-    if (change.before) return true;
+  for (const change of found.files) {
+    if (change.before) continue;
     change.newFolder = outermostNew(change.path, isNewFolder);
-    // Removing a file that was moved here from a place that is not covered would remove its only copy.
-    const movedIn = age(change.path) === 'older' && !anyDeleted && !sources.has(change.after?.blob);
-    if (movedIn) found.movedIn.push(change.path);
-    return !movedIn;
-  });
+    if (age(change.path) === 'older' && !anyDeleted && !sources.has(change.after?.blob))
+      found.movedIn.push(change.path);
+  }
   return found;
 }

@@ -2,18 +2,22 @@
 import { createReadStream, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import * as z from 'zod';
 import { fieldsOf, git } from '../util/git';
 import { statIfVisible } from '../util/paths';
 import { type Repository, repositoryOf } from './repositories';
 
-interface Head extends Repository {
+export const headSchema = z.object({
+  top: z.string(),
+  gitFolder: z.string(),
   /** Empty before the first commit. */
-  commit: string;
+  commit: z.string(),
   /** Such as `main (1a2b3c4)`. */
-  name: string;
-  reflogBytes: number;
-  signature: string;
-}
+  name: z.string(),
+  reflogBytes: z.number(),
+  signature: z.string(),
+});
+type Head = z.infer<typeof headSchema>;
 
 export interface HeadMove {
   from: string;
@@ -22,7 +26,7 @@ export interface HeadMove {
   fromHistory: Set<string>;
 }
 
-const reflogOf = ({ gitFolder }: Repository): string => join(gitFolder, 'logs', 'HEAD');
+const reflogOf = ({ gitFolder }: Pick<Repository, 'gitFolder'>): string => join(gitFolder, 'logs', 'HEAD');
 
 /** Changes whenever HEAD may have moved, and costs no process. */
 function signatureOf(repository: Repository): string {
@@ -40,18 +44,7 @@ function signatureOf(repository: Repository): string {
 export class Heads {
   private readonly known = new Map<string, Head>();
 
-  /** The returned function says how HEAD has moved since. Neither rejects. */
-  async watch(root: string): Promise<() => Promise<HeadMove | undefined>> {
-    const before = await this.read(root).catch(() => undefined);
-    return async () => {
-      const after = before && (await this.read(root).catch(() => undefined));
-      if (!before || !after || before.name === after.name) return undefined;
-      const names = await fromHistory(before, after).catch(() => []);
-      return { from: before.name, to: after.name, fromHistory: new Set(names.map((name) => join(after.top, name))) };
-    };
-  }
-
-  private async read(root: string): Promise<Head | undefined> {
+  async read(root: string): Promise<Head | undefined> {
     const repository = repositoryOf(root);
     if (!repository) return undefined;
     const signature = signatureOf(repository);
@@ -77,6 +70,12 @@ export class Heads {
     this.known.set(root, head);
     return head;
   }
+}
+
+export async function moveBetween(before: Head | undefined, after: Head | undefined): Promise<HeadMove | undefined> {
+  if (!before || !after || before.name === after.name) return undefined;
+  const names = await fromHistory(before, after).catch(() => []);
+  return { from: before.name, to: after.name, fromHistory: new Set(names.map((name) => join(after.top, name))) };
 }
 
 /** A commit records files, while a switch, a pull or a reset writes them. Without a reflog, any move may have. */

@@ -10,12 +10,14 @@ import { type FileChange, fileChangeSchema } from './types';
 /** Work this old belongs to a dead process whose id has been given to another program. */
 const ABANDONED_MS = 24 * 60 * 60 * 1000;
 
-const workSchema = z.object({
+export const workSchema = z.object({
   /** A conversation's id. The user has none. */
   author: z.string().optional(),
   /** A command may change anything in `paths`. Other work changes exactly those files. */
   command: z.string().optional(),
   paths: z.array(z.string()),
+  /** All that the command can write, where its words settle that, and whether it also waits. */
+  reach: z.object({ paths: z.array(z.string()), waits: z.boolean() }).optional(),
   pid: z.number(),
   startedAt: z.number(),
   endedAt: z.number().optional(),
@@ -25,6 +27,7 @@ const workSchema = z.object({
 export type Work = z.infer<typeof workSchema>;
 
 export interface JournalEntry {
+  work: Work;
   /** The other work that has gone on at any time since this began, oldest first. */
   others(): Work[];
   end(files?: FileChange[]): void;
@@ -32,14 +35,18 @@ export interface JournalEntry {
 
 /** Who is changing the workspace's files. It is on disk, since two windows or terminals may work in one folder. */
 export class Journal {
+  /** Records that have ended do not change, and pile up for as long as a job runs. */
+  private ended = new Map<string, Work>();
+
   constructor(private readonly folder: string) {}
 
-  begin(who: Pick<Work, 'author' | 'command' | 'paths'>): JournalEntry {
+  begin(who: Pick<Work, 'author' | 'command' | 'paths' | 'reach'>): JournalEntry {
     const file = join(this.folder, `${randomUUID()}.json`);
     const work: Work = { ...who, pid: process.pid, startedAt: Date.now() };
     const earlier = new Set(this.read().flatMap(([name, other]) => (isGoingOn(other) ? [] : name)));
     write(file, work);
     return {
+      work,
       others: () => this.read().flatMap(([name, other]) => (name === file || earlier.has(name) ? [] : other)),
       end: (files) => this.end(file, { ...work, files, endedAt: Date.now() }),
     };
@@ -60,8 +67,10 @@ export class Journal {
     const names = orNone(() => readdirSync(this.folder)).filter((name) => name.endsWith('.json'));
     const records = names.flatMap((name) => {
       const file = join(this.folder, name);
-      return orNone((): [string, Work][] => [[file, workSchema.parse(parseJson(readFileSync(file, 'utf8')))]]);
+      const read = (): Work => this.ended.get(file) ?? workSchema.parse(parseJson(readFileSync(file, 'utf8')));
+      return orNone((): [string, Work][] => [[file, read()]]);
     });
+    this.ended = new Map(records.filter(([, { endedAt }]) => endedAt !== undefined));
     return records.sort(([, a], [, b]) => a.startedAt - b.startedAt);
   }
 }

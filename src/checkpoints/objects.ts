@@ -10,6 +10,8 @@ import type { Content, Difference, FileChange, Version } from './types';
 
 export const BLOCK_BYTES = 4096;
 
+export class LostCheckpoint extends Error {}
+
 const headerOf = (bytes: Buffer): Buffer => Buffer.from(`blob ${bytes.length}\0`);
 
 export function versionOf({ bytes, mode }: Content): Version {
@@ -40,6 +42,10 @@ export class Objects {
     return version;
   }
 
+  has({ blob }: Version): boolean {
+    return statIfVisible(this.pathOf(blob)) !== undefined;
+  }
+
   /** Undefined when the blob is gone or damaged. */
   async get({ blob, mode }: Version): Promise<Content | undefined> {
     try {
@@ -59,7 +65,7 @@ export class Objects {
     const before = change.before && (await this.get(change.before));
     const after = change.after && (await this.get(change.after));
     if ((change.before && !before) || (change.after && !after))
-      throw new Error(t('The checkpoint is no longer stored.'));
+      throw new LostCheckpoint(t('The checkpoint is no longer stored.'));
     return { ...change, before, after };
   }
 

@@ -1,15 +1,23 @@
-import { chmod, mkdir, rmdir, symlink, unlink } from 'node:fs/promises';
+import { rmdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { t } from '@vscode/l10n';
-import { messageOf } from '../util/errors';
+import { codeOf, messageOf } from '../util/errors';
 import { isWithin } from '../util/paths';
 import { type Documents, diskDocuments } from '../workspace/documents';
 import { isSpelledOtherwise } from './caseRenames';
-import { contentOf, EXECUTABLE, lstatOf, modeOf, outermostNew, SYMLINK } from './disk';
+import { contentOf, lstatOf, modeOf, outermostNew, SYMLINK } from './disk';
 import type { JournalEntry } from './journal';
 import { merge, sameContent } from './merge';
-import { type Objects, sameVersion } from './objects';
+import { LostCheckpoint, type Objects, sameVersion } from './objects';
+import { permissionsOf, remakeFolders } from './permissions';
+import { replace } from './replace';
+import { StorageFault } from './storageFault';
 import type { Content, Difference, FileChange, Reversal } from './types';
+
+/** Something of the user's stands in the file's way. Any other error is a failure, such as a full disk. */
+const IN_THE_WAY = new Set(['ENOTDIR', 'EEXIST', 'EISDIR']);
+
+class UnsavedText extends Error {}
 
 /** Each file's changes, oldest first. Those that follow on from each other become one. */
 export function byFile(changes: readonly FileChange[]): Map<string, FileChange[]> {
@@ -17,27 +25,50 @@ export function byFile(changes: readonly FileChange[]): Map<string, FileChange[]
   for (const change of changes) {
     const chain = files.get(change.path) ?? [];
     const last = chain.at(-1);
-    if (last && sameVersion(last.after, change.before)) chain[chain.length - 1] = { ...last, after: change.after };
-    else chain.push(change);
+    if (!last || !sameVersion(last.after, change.before)) chain.push(change);
+    else chain[chain.length - 1] = { ...last, ...lostIn(last, change), after: change.after };
     files.set(change.path, chain);
   }
   return files;
 }
 
-interface Incoming {
-  /** When the other copy was made. It started from the unsaved text of that moment. */
-  since: number;
-  /** Told of each change before it is written. */
-  record(change: FileChange): void;
+/** The permissions that two changes in a row have taken away. */
+function lostIn(
+  older: FileChange | Difference,
+  newer: FileChange | Difference,
+): Pick<FileChange, 'permissions' | 'folders'> {
+  const permissions = older.permissions ?? newer.permissions;
+  return {
+    ...(permissions !== undefined && { permissions }),
+    ...((older.folders ?? newer.folders) && { folders: { ...newer.folders, ...older.folders } }),
+  };
+}
+
+export interface Reversing {
+  /** For changes from another copy: when that was made. It started from the unsaved text of that moment. */
+  since?: number;
+  /** Told of each change before it is written, and calls it off by throwing. */
+  record?(change: FileChange): void;
+}
+
+/** One file's part in a reversal. */
+interface Job {
+  path: string;
+  load(): Promise<Difference[]>;
+  /** Where the file was moved to. */
+  twin?: string;
 }
 
 /** Takes changes back out of the files as they are now. */
 export class Reverter {
+  /** Each gives the folders that were made for a file their last permissions. */
+  private readonly remade: (() => void)[] = [];
+
   constructor(
     private readonly objects: Objects,
     private readonly documents: Documents,
     private readonly announce: (paths: string[]) => JournalEntry,
-    private readonly incoming?: Incoming,
+    private readonly reversing: Reversing = {},
   ) {}
 
   /**
@@ -54,7 +85,7 @@ export class Reverter {
       // Making the older change again shows whether all of it was there when the newer one was made.
       const again = before === 'conflict' ? before : merge(older.before, before, older.after);
       if (!newer || again === 'conflict' || !sameContent(again, newer.before)) differences.push(older);
-      else Object.assign(newer, { before, newFolder: older.newFolder });
+      else Object.assign(newer, lostIn(older, newer), { before, newFolder: older.newFolder });
     }
     return differences.filter(({ before, after }) => !sameContent(before, after));
   }
@@ -72,12 +103,15 @@ export class Reverter {
     return remaining;
   }
 
-  /** The same with one difference for each file. Where someone's edit overlaps, the file counts as the agent's alone. */
+  /** The same with one difference for each file. Its `after` is on disk, so an edit that overlaps counts as the agent's. */
   async remainingByFile(changes: readonly FileChange[]): Promise<Difference[]> {
     const files = new Map<string, Difference>();
-    for (const next of await this.remaining(changes))
-      files.set(next.path, { ...(files.get(next.path) ?? next), after: next.after });
-    return [...files.values()];
+    for (const oldest of await this.remaining(changes)) {
+      if (files.has(oldest.path)) continue;
+      const now = isSpelledOtherwise(oldest.path) ? undefined : await onDisk(oldest.path);
+      files.set(oldest.path, { ...oldest, after: now === 'conflict' ? undefined : now });
+    }
+    return [...files.values()].filter(({ before, after }) => !sameContent(before, after));
   }
 
   /** The files in which something is left of these changes. */
@@ -91,83 +125,98 @@ export class Reverter {
   }
 
   /** Takes back these changes, given oldest first, and no others. */
-  revert(changes: readonly FileChange[]): Promise<Reversal> {
-    // New files go first, since one may stand where a folder is to return, or the other way round.
-    const files = [...byFile(changes)].sort(([, a], [, b]) => Number(!!a[0]?.before) - Number(!!b[0]?.before));
-    const newFolders = [...new Set(changes.flatMap(({ newFolder }) => newFolder ?? []))];
-    return this.reverse(
-      files.map(([path, chain]) => [path, () => this.net(chain)]),
-      newFolders,
+  revert(changes: readonly FileChange[], reversing: Reversing = {}): Promise<Reversal> {
+    const files = [...byFile(changes)];
+    const isNew = ([first]: FileChange[]): boolean => !first?.before;
+    const arrivals = new Map(
+      files.flatMap(([path, chain]) => (isNew(chain) ? [[chain.at(-1)?.after?.blob, path]] : [])),
+    );
+    const jobs = files.map(([path, chain]) => {
+      const blob = chain[0]?.before?.blob;
+      const twin = blob && !chain.at(-1)?.after && canBeMade(path) ? arrivals.get(blob) : undefined;
+      if (twin) arrivals.delete(blob);
+      // A moved file goes back while it is still there. New files go next, since one may stand in a folder's place.
+      return { path, load: () => this.net(chain), twin, rank: twin ? 0 : isNew(chain) ? 1 : 2 };
+    });
+    return this.with(reversing).reverse(
+      jobs.sort((a, b) => a.rank - b.rank),
+      [...new Set(changes.flatMap(({ newFolder }) => newFolder ?? []))],
     );
   }
 
   /** Takes back one remaining difference, or a part of one. */
-  takeBack(difference: Difference): Promise<Reversal> {
-    return this.reverse(
-      [[difference.path, async () => [difference]]],
-      difference.newFolder ? [difference.newFolder] : [],
-    );
+  takeBack(difference: Difference, reversing: Reversing = {}): Promise<Reversal> {
+    const { path, newFolder } = difference;
+    return this.with(reversing).reverse([{ path, load: async () => [difference] }], newFolder ? [newFolder] : []);
   }
 
   /** Merges changes that were made to another copy of these files. */
-  bringIn(differences: readonly Difference[], incoming: Incoming): Promise<Reversal> {
-    // Bringing a change in is taking its opposite back. Removals go first, since they may make room for a folder.
-    const opposites = differences
+  bringIn(differences: readonly Difference[], reversing: Required<Reversing>): Promise<Reversal> {
+    // Apply reuses revert, with the two sides swapped. Removals go first, since they may make room for a folder.
+    const jobs = differences
       .toSorted((a, b) => Number(!!a.after) - Number(!!b.after))
-      .map(({ path, before, after }) => ({ path, before: after, after: before }));
-    const reverter = new Reverter(this.objects, this.documents, this.announce, incoming);
-    return reverter.reverse(
-      opposites.map((opposite) => [opposite.path, async () => [opposite]]),
-      [],
-    );
+      .map(({ path, before, after }): Job => ({ path, load: async () => [{ path, before: after, after: before }] }));
+    return this.with(reversing).reverse(jobs, []);
   }
 
-  private async reverse(files: [string, () => Promise<Difference[]>][], newFolders: string[]): Promise<Reversal> {
+  private with(reversing: Reversing): Reverter {
+    return new Reverter(this.objects, this.documents, this.announce, reversing);
+  }
+
+  private async reverse(jobs: Job[], newFolders: string[]): Promise<Reversal> {
     const reversal: Reversal = { restored: [], conflicts: [], changes: { files: [], uncovered: [] } };
-    const entry = this.announce(files.map(([path]) => path));
-    for (const [path, load] of files) {
+    const entry = this.announce(jobs.map(({ path }) => path));
+    for (const job of jobs) {
+      const { path } = job;
       try {
-        const change = await this.reverseFile(path, await load());
+        const change = await this.reverseFile(job, await job.load());
         if (change === 'conflict') reversal.conflicts.push(path);
         else if (change) reversal.changes.files.push(change);
-        if (change === 'conflict' || !change || change.after) continue;
+        if (change === 'conflict' || lstatOf(path)) continue;
         // Only the first file in a new folder knows that the folder is new.
         for (const folder of newFolders) if (isWithin(folder, path)) await removeEmptyFolders(dirname(path), folder);
       } catch (error) {
         reversal.conflicts.push(path);
-        const cause = messageOf(error);
+        if (isFailure(error)) reversal.failed = [...(reversal.failed ?? []), path];
+        const [cause, isApply] = [messageOf(error), this.reversing.since !== undefined];
         reversal.changes.uncovered.push(
-          this.incoming ? t('{0} was left alone: {1}', path, cause) : t('{0} could not be restored: {1}', path, cause),
+          isApply ? t('{0} was left alone: {1}', path, cause) : t('{0} could not be restored: {1}', path, cause),
         );
       }
     }
     entry.end(reversal.changes.files);
+    for (const close of this.remade.toReversed()) close();
     reversal.restored = reversal.changes.files.map((change) => change.path).sort();
     return reversal;
   }
 
-  private async reverseFile(path: string, differences: Difference[]): Promise<FileChange | 'conflict' | undefined> {
+  private async reverseFile(job: Job, differences: Difference[]): Promise<FileChange | 'conflict' | undefined> {
+    const { path } = job;
     if (differences.length === 0) return undefined;
     if (isRenamed(path, differences)) return 'conflict';
     const [disk, shown] = [await onDisk(path), await this.shown(path)];
     if (disk === 'conflict' || shown === 'conflict') return 'conflict';
-    if (sameContent(disk, shown)) return this.rewrite(path, disk, differences, this.documents);
+    if (sameContent(disk, shown)) return this.rewrite(job, disk, differences, this.documents);
     // A command writes past unsaved text. Its change is then on disk alone, and the text is left as it is.
     const wanted = unwind(shown, differences);
     const isOnDiskAlone = !disk || (wanted !== 'conflict' && sameContent(shown, wanted));
-    if (isOnDiskAlone) return this.rewrite(path, disk, differences, diskDocuments);
+    if (isOnDiskAlone) return this.rewrite(job, disk, differences, diskDocuments);
     // The result is saved, which would wipe out a later change that has reached only the disk.
-    const isDiskOlder = (lstatOf(path)?.mtimeMs ?? 0) < (this.incoming?.since ?? 0);
+    const isDiskOlder = (lstatOf(path)?.mtimeMs ?? 0) < (this.reversing.since ?? 0);
     const withDisk = isDiskOlder ? shown : merge(differences[0]?.after, shown, disk);
     if (withDisk === 'conflict' || sameContent(withDisk, shown)) {
-      const change = await this.rewrite(path, shown, differences, this.documents).catch(() => 'conflict' as const);
+      const change = await this.rewrite(job, shown, differences, this.documents).catch((error: unknown) => {
+        // The editor's refusal to save has no code.
+        if (codeOf(error) || error instanceof StorageFault) throw error;
+        return 'conflict' as const;
+      });
       if (change !== 'conflict') return change;
     }
-    throw new Error(t('It has unsaved text. Save or revert it in the editor, and try again.'));
+    throw new UnsavedText(t('It has unsaved text. Save or revert it in the editor, and try again.'));
   }
 
   private async rewrite(
-    path: string,
+    { path, twin }: Job,
     now: Content | undefined,
     differences: Difference[],
     documents: Documents,
@@ -175,13 +224,29 @@ export class Reverter {
     const wanted = unwind(now, differences);
     if (wanted === 'conflict') return wanted;
     if (sameContent(now, wanted)) return undefined;
+    const { permissions, folders } = differences.reduce((newer, older) => ({ ...older, ...lostIn(older, newer) }));
+    const had = permissionsOf(lstatOf(path));
+    const losesPermissions = had !== undefined && (!wanted || (permissions ?? had) !== had);
     // Both sides are stored before the file is touched, so that this too can be undone.
-    const change = await this.objects.store({ path, before: now, after: wanted, newFolder: outermostNew(path) });
+    const change = await this.objects.store({
+      path,
+      before: now,
+      after: wanted,
+      newFolder: outermostNew(path),
+      ...(losesPermissions && { permissions: had }),
+    });
     const latest = await this.shown(path, documents);
     if (latest === 'conflict' || !sameContent(latest, now)) return 'conflict';
-    this.incoming?.record(change);
-    await replace(path, now, wanted, documents);
+    const isTwin = twin && !now && wanted && wanted.mode !== SYMLINK && (await this.holdsOnly(twin, wanted));
+    this.reversing.record?.(change);
+    if (wanted) this.remade.push(remakeFolders(folders));
+    await replace({ path, now, wanted, permissions, twin: isTwin ? twin : undefined }, documents);
     return change;
+  }
+
+  private async holdsOnly(path: string, content: Content): Promise<boolean> {
+    const versions = [await onDisk(path), await this.shown(path)];
+    return versions.every((version) => version !== 'conflict' && sameContent(version, content));
   }
 
   /** The file with any unsaved text, which may outlive the file itself. */
@@ -204,23 +269,13 @@ async function onDisk(path: string): Promise<Content | undefined | 'conflict'> {
   return stats && (stats.isFile() || stats.isSymbolicLink() ? contentOf(path, stats) : 'conflict');
 }
 
-async function replace(
-  path: string,
-  now: Content | undefined,
-  wanted: Content | undefined,
-  documents: Documents,
-): Promise<void> {
-  if (now?.mode === SYMLINK) await unlink(path);
-  else if (now && (!wanted || wanted.mode === SYMLINK)) await documents.restore(path, undefined);
-  if (wanted?.mode === SYMLINK) {
-    await mkdir(dirname(path), { recursive: true });
-    await symlink(wanted.bytes, path);
-  } else if (wanted) {
-    await documents.restore(path, wanted.bytes);
-    const stats = lstatOf(path);
-    if (!stats || modeOf(stats) === wanted.mode) return;
-    await chmod(path, wanted.mode === EXECUTABLE ? stats.mode | ((stats.mode & 0o444) >> 2) : stats.mode & ~0o111);
-  }
+/** Nothing is at this path, and no file is where one of its folders would be. */
+function canBeMade(path: string): boolean {
+  return !lstatOf(path) && !!lstatOf(dirname(outermostNew(path) ?? path))?.isDirectory();
+}
+
+function isFailure(error: unknown): boolean {
+  return !(error instanceof UnsavedText || error instanceof LostCheckpoint || IN_THE_WAY.has(codeOf(error) ?? ''));
 }
 
 function unwind(now: Content | undefined | 'conflict', newestFirst: Difference[]): Content | undefined | 'conflict' {

@@ -6,6 +6,9 @@ import pLimit from 'p-limit';
 import { isWithin, slashed } from '../util/paths';
 import { type Baseline, PermanentError, type Status } from './baseline';
 import { batches, contentOf, lstatOf } from './disk';
+import { UnusualPermissions } from './permissions';
+import { type Entry, isIgnored, type Snapshot } from './snapshot';
+import { isStorageFault } from './storageFault';
 import type { Version } from './types';
 
 export interface Limits {
@@ -15,7 +18,7 @@ export interface Limits {
   files: number;
   /** The most files that are recorded for one command. */
   changedFiles: number;
-  /** How long a command waits for a snapshot. */
+  /** How long to wait for the hash of the tree. A command waits for as long as its snapshot takes. */
   waitMs: number;
   /** How many files may differ from the baseline before it is brought up to date. */
   drift: number;
@@ -36,30 +39,6 @@ const BACKOFF = 30;
 /** The share of its room at which a baseline starts afresh. The rest is for the files that commands change. */
 const FULL = 0.75;
 
-/** A file that differs from the baseline. It has no `now` if it is gone or `skipped`. */
-export interface Entry {
-  base?: Version;
-  now?: Version;
-  /** It is too large or cannot be read, so only `signature` tells whether it changed. */
-  skipped?: boolean;
-  signature?: string;
-  settled?: boolean;
-}
-
-/** A folder's state, as its differences from the baseline. Two compare only while the baseline stays put. */
-export interface Snapshot {
-  entries: Map<string, Entry>;
-  /** The signatures of what is ignored. A folder's says only that it exists. */
-  ignored: Map<string, string>;
-  /** A file made when it was taken, since the file system's clock lags behind the process's. */
-  mark: Stats;
-}
-
-export function isIgnored(ignored: { has(name: string): boolean }, name: string): boolean {
-  const folders = [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index + 1));
-  return [name, ...folders].some((candidate) => ignored.has(candidate));
-}
-
 function signatureOf(stats: Stats | undefined): string {
   return stats ? [stats.size, stats.mtimeMs, stats.ctimeMs, stats.ino, stats.mode].join() : '';
 }
@@ -73,6 +52,7 @@ export class Snapshots {
   private overdue = false;
   private refusal?: { error: unknown; until: number };
   private known = new Map<string, Entry>();
+  private readonly permissions: UnusualPermissions;
   private tree?: { key: string; id: string };
 
   constructor(
@@ -82,18 +62,21 @@ export class Snapshots {
     private readonly limits: Limits,
     /** The most bytes that the baseline may take. */
     private readonly room: () => number,
-  ) {}
-
-  warmUp(): void {
-    if (!this.opened) this.queue(() => this.attempt()).catch(() => {});
+  ) {
+    this.permissions = new UnusualPermissions(root, baseline);
   }
 
-  /** Takes a snapshot, and keeps the baseline as it is until `holder` is released. */
-  hold(holder: object): Promise<Snapshot> {
-    this.holders.set(holder, false);
-    return this.inTime(async () => {
+  warmUp(): void {
+    this.permissions.isStale = true;
+    this.queue(() => this.attempt()).catch(() => {});
+  }
+
+  /** Takes a snapshot. With a `holder`, the baseline then stays as it is until that is released. */
+  take(holder?: object): Promise<Snapshot> {
+    if (holder) this.holders.set(holder, false);
+    return this.queue(async () => {
       const snapshot = await this.attempt();
-      if (this.holders.has(holder)) this.holders.set(holder, true);
+      if (holder && this.holders.has(holder)) this.holders.set(holder, true);
       return snapshot;
     });
   }
@@ -102,8 +85,15 @@ export class Snapshots {
     this.holders.delete(holder);
   }
 
-  take(): Promise<Snapshot> {
-    return this.inTime(() => this.attempt());
+  /** The same state as `old`, as differences from the tree of `onto`. It may be from the baseline of another process. */
+  async rebase(old: Snapshot, onto: Snapshot): Promise<Snapshot> {
+    if (old.tree === onto.tree) return old;
+    const moves = await this.queue(() => this.baseline.differences(old.tree, onto.tree)).catch(() => {
+      throw new Error(t('its checkpoint is no longer stored'));
+    });
+    const entries = new Map(old.entries);
+    for (const { name, from, to } of moves) entries.set(name, { ...(entries.get(name) ?? { now: from }), base: to });
+    return { ...old, tree: onto.tree, entries };
   }
 
   /** Git's hash of the folder's tree, which is the same for the same files whatever the baseline. */
@@ -157,6 +147,7 @@ export class Snapshots {
       await this.reset();
       // A damaged baseline, or a file that changed while git read it, is cured by starting again.
       if (mayRetry && !(error instanceof PermanentError)) return this.attempt(false);
+      if (isStorageFault(error)) throw error;
       this.refusal = { error, until: Date.now() + (Date.now() - startedAt) * BACKOFF };
       throw error;
     }
@@ -168,6 +159,7 @@ export class Snapshots {
     if (first) await this.baseline.open(this.storage);
     this.opened = true;
     let status = await this.baseline.status();
+    const looked = status.changed.map(({ name }) => name);
     const drift = status.changed.filter(({ name }) => !this.known.get(name)?.skipped).length;
     // An ignore rule does not hide a file that the user's repository tracks.
     const hidden = new Set(status.ignored);
@@ -181,10 +173,13 @@ export class Snapshots {
     const sign = (name: string, index: number): string =>
       name.endsWith('/') || index >= WATCHED_IGNORED ? '' : signatureOf(lstatOf(join(this.root, name)));
     const ignored = new Map(status.ignored.map((name, index) => [name, sign(name, index)]));
-    const mark = join(this.baseline.folder, 'clock');
-    rmSync(mark, { force: true });
-    writeFileSync(mark, '');
-    return { entries, ignored, mark: statSync(mark) };
+    const path = join(this.baseline.folder, 'clock');
+    rmSync(path, { force: true });
+    writeFileSync(path, '');
+    const { dev, ino, mtimeMs, mode } = statSync(path);
+    const mark = { dev, ino, mtimeMs, mode };
+    const permissions = await this.permissions.update([...looked, ...tracked], mark);
+    return { baseline: this.baseline.id, tree: this.baseline.tree, entries, ignored, permissions, mark };
   }
 
   private async entriesOf({ changed }: Status): Promise<Map<string, Entry>> {
@@ -248,6 +243,7 @@ export class Snapshots {
   private async reset(): Promise<void> {
     this.opened = false;
     this.known = new Map();
+    this.permissions.isStale = true;
     await this.baseline.remove();
   }
 }

@@ -1,20 +1,25 @@
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isAbandoned } from './baseline';
+import { entriesOf } from '../workspace/disk';
+import { idOf, isAbandoned, RETIRED } from './baseline';
 import { filesUnder, totalBytes } from './disk';
 import { Journal } from './journal';
 import { Objects } from './objects';
+import { PendingFile } from './pending';
 
 /** Names the layout below it. A release that changes the layout takes a new name, and goes on reading this one. */
 const FORMAT = 'v1';
 /** Trimming leaves some room, so that it is rare. */
 const TRIM_TO = 0.8;
 
+const nameOf = (conversationId: string): string => encodeURIComponent(conversationId).replaceAll('.', '%2E') || '%';
+
 /** The checkpoints of one workspace on disk: each conversation's blobs, and the baselines. Keeps them under the cap. */
 export class Storage {
   readonly baselines: string;
   readonly journal: Journal;
   private readonly conversations: string;
+  private readonly pending: string;
   private used = 0;
   private measured = false;
   private trimming?: Promise<void>;
@@ -26,6 +31,7 @@ export class Storage {
     this.baselines = join(folder, 'checkpoints', FORMAT, 'baselines');
     this.journal = new Journal(join(folder, 'checkpoints', FORMAT, 'journal'));
     this.conversations = join(folder, 'checkpoints', FORMAT, 'conversations');
+    this.pending = join(folder, 'checkpoints', FORMAT, 'pending');
   }
 
   readonly grew = (bytes: number): void => {
@@ -33,13 +39,23 @@ export class Storage {
   };
 
   objectsOf(conversationId: string): Objects {
-    const name = encodeURIComponent(conversationId).replaceAll('.', '%2E') || '%';
-    return new Objects(join(this.conversations, name), this.grew);
+    return new Objects(join(this.conversations, nameOf(conversationId)), this.grew);
   }
 
+  pendingOf(conversationId: string): string {
+    return join(this.pending, nameOf(conversationId));
+  }
+
+  /** Whether a pending checkpoint of any conversation has its objects in this baseline. */
+  readonly isNeeded = (baseline: string): boolean =>
+    entriesOf(this.pending)
+      .flatMap(({ name }) => PendingFile.allIn(join(this.pending, name)))
+      .some((file) => file.read()?.span?.start.some(({ snapshot }) => snapshot?.baseline === baseline));
+
   /** Resolves to whether that was the last conversation with checkpoints. */
-  async discard(objects: Objects): Promise<boolean> {
-    await rm(objects.folder, { recursive: true, force: true, maxRetries: 3 });
+  async discard(conversationId: string): Promise<boolean> {
+    for (const folder of [this.objectsOf(conversationId).folder, this.pendingOf(conversationId)])
+      await rm(folder, { recursive: true, force: true, maxRetries: 3 });
     const last = (await readdir(this.conversations).catch(() => [])).length === 0;
     if (last) await this.removeAbandoned();
     return last;
@@ -68,12 +84,15 @@ export class Storage {
 
   /** Baselines that nobody uses go first, and then the oldest blobs of any conversation. */
   private async trim(): Promise<void> {
+    await this.removeAbandoned(RETIRED);
     const counted = this.used;
     const blobs = await filesUnder(this.conversations);
     const measure = async (): Promise<number> => totalBytes(blobs) + totalBytes(await filesUnder(this.baselines));
     let total = await measure();
     if (total > this.maxBytes()) {
       await this.removeAbandoned();
+      // The baselines may take half of the cap, and no more, even for a checkpoint that is pending.
+      if ((await measure()) - totalBytes(blobs) > this.maxBytes() / 2) await this.removeAbandoned('', () => false);
       total = await measure();
       for (const blob of blobs.sort((a, b) => a.writtenAt - b.writtenAt)) {
         if (total <= this.maxBytes() * TRIM_TO) break;
@@ -84,9 +103,10 @@ export class Storage {
     this.used += total - counted;
   }
 
-  private async removeAbandoned(): Promise<void> {
+  private async removeAbandoned(prefix = '', isNeeded = this.isNeeded): Promise<void> {
     for (const name of (await readdir(this.baselines).catch(() => [])).filter(isAbandoned)) {
-      await rm(join(this.baselines, name), { recursive: true, force: true });
+      const folder = join(this.baselines, name);
+      if (name.startsWith(prefix) && !isNeeded(await idOf(folder))) await rm(folder, { recursive: true, force: true });
     }
   }
 }

@@ -1,6 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import type { Documents } from '../workspace/documents';
 import { trustedRoots, type Workspace } from '../workspace/workspace';
 import { Baseline } from './baseline';
+import type { Tracking } from './open';
 import { LIMITS, type Limits, Snapshots } from './snapshots';
 import { Storage } from './storage';
 
@@ -16,8 +19,9 @@ export interface StoreOptions {
 export class CheckpointStore {
   readonly storage: Storage;
   readonly limits: Limits;
-  /** For each running command, the files and folders that the user has changed in the editor meanwhile. */
-  readonly userChanges = new Set<Set<string>>();
+  /** For each running command, when the user last changed each file or folder in the editor meanwhile. */
+  readonly userChanges = new Set<Map<string, number>>();
+  private readonly trackings = new Map<string, Tracking>();
   private readonly snapshots = new Map<string, Snapshots>();
 
   constructor(readonly options: StoreOptions) {
@@ -32,7 +36,7 @@ export class CheckpointStore {
     return trustedRoots(workspace).map((root) => {
       let folder = this.snapshots.get(root);
       if (!folder) {
-        const baseline = new Baseline(root, this.storage.baselines, this.storage.grew);
+        const baseline = new Baseline(root, this.storage.baselines, this.storage.grew, this.storage.isNeeded);
         folder = new Snapshots(root, baseline, storage, this.limits, room);
         this.snapshots.set(root, folder);
       }
@@ -40,8 +44,25 @@ export class CheckpointStore {
     });
   }
 
+  trackingOf(conversationId: string): Tracking {
+    const tracking = this.trackings.get(conversationId) ?? { queue: pLimit(1), underWay: new Set(), logged: new Set() };
+    this.trackings.set(conversationId, tracking);
+    return tracking;
+  }
+
+  /** For a host that has ended its commands and is about to exit: waits for their checkpoints to close. */
+  async windDown(patienceMs: number): Promise<void> {
+    const deadline = performance.now() + patienceMs;
+    for (const tracking of this.trackings.values()) {
+      while ((tracking.watch || tracking.underWay.size > 0) && performance.now() < deadline) {
+        await sleep(20);
+        await tracking.watch?.tick();
+      }
+    }
+  }
+
   /** Keeps a change to this file or folder from being taken for the work of a command that is running. */
   changedByUser(path: string): void {
-    for (const paths of this.userChanges) paths.add(path);
+    for (const paths of this.userChanges) paths.set(path, Date.now());
   }
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 
 /** One side of a change: a git object id and a git file mode. */
-const versionSchema = z.object({ blob: z.string(), mode: z.string() });
+export const versionSchema = z.object({ blob: z.string(), mode: z.string() });
 export type Version = z.infer<typeof versionSchema>;
 
 /** `path` is absolute. A missing side means that the file did not exist. */
@@ -11,9 +11,12 @@ export const fileChangeSchema = z.object({
   after: versionSchema.optional(),
   /** The outermost folder that was made for a new file. An undo removes it if it ends up empty. */
   newFolder: z.string().optional(),
+  /** The permissions that the file had, and those of its folders by path, where the change has taken them away. */
+  permissions: z.number().optional(),
+  folders: z.record(z.string(), z.number()).optional(),
   /**
    * The file changed while a command ran, and someone else may have done it. `unnamed`: the command does not mention
-   * the file. `contested`: someone else is known to have been at work. `branch`: git wrote it, as it moved HEAD.
+   * the file. `contested`: someone else may have been at work on it. `branch`: git wrote it, as it moved HEAD.
    */
   doubt: z.enum(['unnamed', 'contested', 'branch']).optional(),
 });
@@ -25,10 +28,34 @@ export const changeSetSchema = z.object({
   uncovered: z.array(z.string()),
   /** Covered files may have changed that are not in `files`, so the tree from before cannot be put together again. */
   isIncomplete: z.boolean().optional(),
+  /** The files of an undo whose undone change is still in git's HEAD, or only in its index. */
+  inGit: z.object({ committed: z.array(z.string()), staged: z.array(z.string()) }).optional(),
   /** How a command moved git's HEAD, by names such as `main (1a2b3c4)`. */
   headMoves: z.array(z.object({ from: z.string(), to: z.string() })).optional(),
 });
 export type ChangeSet = z.infer<typeof changeSetSchema>;
+
+export interface Author {
+  by: 'agent' | 'check';
+  check?: string;
+  stepId?: string;
+}
+
+/** What checkpoints need of their conversation. */
+export interface ChangeLog {
+  /** Where the log stands. */
+  seq(): number;
+  /** The changes that were logged after that, those of undos too. */
+  since(seq: number): FileChange[];
+  /** False if the conversation is closed. */
+  add(changes: ChangeSet, author: Author): boolean;
+  /** Why the log is not on disk. */
+  fault(): string | undefined;
+  /** Does the work with the log up to date, and with other windows kept from it. */
+  holding(work: () => Promise<void>): Promise<void>;
+  /** Whether a job, or a process that a command left behind, is alive. */
+  isBusy(): boolean;
+}
 
 /** A file's bytes, or a symlink's target, with its git file mode. */
 export interface Content {
@@ -48,6 +75,10 @@ export interface Reversal {
   conflicts: string[];
   /** Those of the conflicts that were left because their author is in doubt. */
   unsure?: string[];
+  /** Those of the conflicts that could not be written, as on a full disk. `changes.uncovered` has the causes. */
+  failed?: string[];
+  /** Those of the restored files whose author is not known. Taking the undo back gives them as they were. */
+  replaced?: string[];
   /** The moves of HEAD that the changes came with, which stay. */
   headMoves?: ChangeSet['headMoves'];
   /** It brought changes back. */

@@ -228,6 +228,12 @@ export const eventSchema = z.discriminatedUnion('type', [
     conflicts: z.array(z.string()).optional(),
     /** Those of the conflicts that were left because their author is in doubt. */
     unsure: z.array(z.string()).optional(),
+    /** Those of the conflicts that could not be written. */
+    failed: z.array(z.string()).optional(),
+    /** The files that were restored unasked, though their author is not known. */
+    replaced: z.array(z.string()).optional(),
+    /** The undo did not get to its end. Its `conflicts` are the files that it had not reached. */
+    isCutOff: z.boolean().optional(),
   }),
 ]);
 

@@ -26,6 +26,12 @@ export class Ledger {
   readonly runs = new Map<number, Changed[]>();
   /** The run that began last, or the rewind after it if that left changes in the files. */
   latestRun: number | undefined;
+  /** The undo that has begun to write and has not ended, with the writes that it has begun. */
+  openUndo: (EventOf<'undoing'> & { begun: FileChange[] }) | undefined;
+  private wasUndoCutOff = false;
+  /** For a resumed run, the run that it takes up. The two are undone as one. */
+  private readonly origins = new Map<number, number>();
+  private task: number | undefined;
   /** The run that new changes belong to. */
   private run = 0;
   private lastRewind = 0;
@@ -39,7 +45,20 @@ export class Ledger {
   }
 
   ofRun(runSeq: number | undefined): Changed[] {
-    return (runSeq !== undefined && this.runs.get(runSeq)) || [];
+    return (runSeq !== undefined && this.runs.get(this.origins.get(runSeq) ?? runSeq)) || [];
+  }
+
+  /** The latest undo did not get to its end. One that is under way looks the same. */
+  get isUndoCutOff(): boolean {
+    return this.openUndo !== undefined || this.wasUndoCutOff;
+  }
+
+  /** The files that an undo of these events has to do with. */
+  pathsOf(seqs: readonly number[]): string[] {
+    const paths = seqs.flatMap((seq) =>
+      this.undos.has(seq) ? (this.toTakeBack(seq)?.files ?? []) : [...(this.left.get(seq)?.values() ?? [])],
+    );
+    return [...new Set(paths.map(({ path }) => path))];
   }
 
   since(seq: number): Changed[] {
@@ -72,8 +91,15 @@ export class Ledger {
   }
 
   apply(event: Event): void {
-    if (event.type === 'run_started' || event.type === 'applying') {
+    if (event.type === 'run_started') {
+      this.applyStart(event);
+    } else if (event.type === 'applying') {
       this.latestRun = this.run = event.seq;
+      this.task = undefined;
+    } else if (event.type === 'undoing') {
+      this.openUndo = { ...event, begun: [] };
+    } else if (event.type === 'restoring') {
+      this.openUndo?.begun.push(event.change);
     } else if (event.type === 'rewound') {
       this.applyRewind(event);
     } else if (event.type === 'changed' && event.by === 'undo') {
@@ -90,6 +116,13 @@ export class Ledger {
     return this.ofRun(runSeq).some(({ seq }) => this.left.get(seq)?.size);
   }
 
+  private applyStart({ seq, resumed, task, ofPlan }: EventOf<'run_started'>): void {
+    const goesOn = task === undefined ? resumed && !ofPlan && this.task !== undefined : task === this.task;
+    if (goesOn && this.latestRun === this.run) this.origins.set(seq, this.run);
+    else this.latestRun = this.run = seq;
+    this.task = task ?? seq;
+  }
+
   private applyRewind({ seq, to }: EventOf<'rewound'>): void {
     const orphans = this.since(to);
     for (const [run, changes] of this.runs) {
@@ -104,6 +137,8 @@ export class Ledger {
 
   private applyUndo(event: Changed): void {
     const { undoes = [], rest } = event;
+    this.openUndo = undefined;
+    this.wasUndoCutOff = event.isCutOff ?? false;
     const conflicts = new Set(event.conflicts);
     const moves = new Map<string, Move[]>();
     const move = (seq: number, path: string, to: FileChange | undefined): void => {

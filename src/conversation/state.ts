@@ -92,6 +92,11 @@ export class ConversationState {
       case 'applied':
         if (event.branch === undefined) this.faults.delete('applying');
         break;
+      case 'undoing':
+      case 'changed':
+        if (this.plan.ledger.isUndoCutOff) this.faults.add('undoing');
+        else this.faults.delete('undoing');
+        break;
       case 'isolated':
         this.worktree = event;
         break;

@@ -1,12 +1,15 @@
 import type { Checkpoints } from '../checkpoints/checkpoints';
+import { listOf } from '../checkpoints/commands';
 import { restAfter } from '../checkpoints/rest';
-import type { Difference, Reversal } from '../checkpoints/types';
-import type { NewEvent } from './events';
+import type { Reversing } from '../checkpoints/revert';
+import type { Difference, FileChange, Reversal } from '../checkpoints/types';
+import { settleChanges } from './changeLog';
+import type { Conversation } from './conversation';
 import { type Changed, filesOf, type Ledger } from './ledger';
 
 /** The part of a session that undoing needs. */
 export interface UndoSession {
-  readonly conversation: { readonly ledger: Ledger; append(event: NewEvent): unknown };
+  readonly conversation: Pick<Conversation, 'ledger' | 'append' | 'storageFault'>;
   readonly checkpoints: Checkpoints;
   whileIdle<T>(work: () => Promise<T>): Promise<T>;
 }
@@ -35,24 +38,30 @@ export function undo(
   choose: (ledger: Ledger) => readonly Changed[],
   confirm?: ConfirmUndo,
 ): Promise<Reversal> {
-  return session.whileIdle(async () => {
+  return whenSettled(session, async () => {
     const { ledger } = session.conversation;
     const chosen = ledger.standing(choose(ledger));
     const headMoves = chosen.flatMap((event) => event.headMoves ?? []);
     const unsure = await filesToLeave(session, chosen, confirm);
     const spared = new Set(unsure);
-    const done = await session.checkpoints.reverter.revert(filesOf(chosen).filter(({ path }) => !spared.has(path)));
-    const reversal = {
-      ...done,
-      conflicts: [...done.conflicts, ...unsure],
-      unsure,
-      ...(headMoves.length > 0 && { headMoves }),
-    };
+    const files = filesOf(chosen).filter(({ path }) => !spared.has(path));
     const undoes = chosen.filter(({ files }) => files.length > 0).map(({ seq }) => seq);
-    if (undoes.length > 0) record(session, reversal, { undoes });
+    const reversal = await logged(session, { undoes }, chosen, async (reversing) => {
+      const done = await session.checkpoints.reverter.revert(files, reversing);
+      // Where the user was asked, they have seen these already.
+      const inDoubt = new Set(files.flatMap(({ path, doubt }) => (doubt && !confirm ? path : [])));
+      const replaced = done.restored.filter((path) => inDoubt.has(path));
+      return {
+        ...done,
+        conflicts: [...done.conflicts, ...unsure],
+        unsure,
+        ...(replaced.length > 0 && { replaced }),
+        ...(headMoves.length > 0 && { headMoves }),
+      };
+    });
     // The user is also told what these events could not record.
-    const uncovered = [...new Set([...done.changes.uncovered, ...chosen.flatMap((event) => event.uncovered)])];
-    return { ...reversal, changes: { ...done.changes, uncovered } };
+    const uncovered = [...new Set([...reversal.changes.uncovered, ...chosen.flatMap((event) => event.uncovered)])];
+    return { ...reversal, changes: { ...reversal.changes, uncovered } };
   });
 }
 
@@ -63,38 +72,53 @@ export function undoSince(session: UndoSession, seq: number, confirm?: ConfirmUn
 
 /** Takes back the undo at `undoSeq`, or else the latest one in force. Further calls go on to the ones before it. */
 export function redo(session: UndoSession, undoSeq?: number): Promise<Reversal> {
-  return session.whileIdle(async () => {
+  return whenSettled(session, async () => {
     const { ledger } = session.conversation;
     const target = ledger.toTakeBack(undoSeq);
-    const reversal = await session.checkpoints.reverter.revert(target?.files ?? []);
-    if (target) record(session, reversal, { undoes: [target.seq] });
+    const reversal = await logged(session, { undoes: target ? [target.seq] : [] }, [], (reversing) =>
+      session.checkpoints.reverter.revert(target?.files ?? [], reversing),
+    );
     return { ...reversal, isRedo: !target || !ledger.isRedo(target.seq) };
   });
 }
 
 /** Reverts one file or hunk of the review of the events `reviewed`, and records what that leaves of each. */
 export function undoPart(session: UndoSession, reviewed: readonly Changed[], part: Difference): Promise<Reversal> {
-  return session.whileIdle(async () => {
+  return whenSettled(session, async () => {
     const { reverter, objects } = session.checkpoints;
     const changes = session.conversation.ledger
       .standing(reviewed)
       .flatMap(({ seq, files }) => files.filter(({ path }) => path === part.path).map((change) => ({ seq, change })));
     const left = await restAfter(part, changes, objects);
-    const reversal = await reverter.takeBack(part);
     const rest = left.flatMap(({ seq, change }) => (change ? { seq, change } : []));
-    const isEffective = reversal.restored.length + reversal.conflicts.length > 0;
-    if (isEffective) record(session, reversal, { undoes: left.map(({ seq }) => seq), rest });
-    return reversal;
+    return logged(session, { undoes: left.map(({ seq }) => seq), rest }, reviewed, (reversing) =>
+      reverter.takeBack(part, reversing),
+    );
+  });
+}
+
+/** An API's caller must not take a full disk for a conflict. */
+export function assertWritten({ failed = [], changes }: Reversal): void {
+  const causes = changes.uncovered.filter((cause) => failed.some((path) => cause.includes(path)));
+  if (failed.length > 0) throw new Error(listOf(causes));
+}
+
+function whenSettled(session: UndoSession, work: () => Promise<Reversal>): Promise<Reversal> {
+  return session.whileIdle(async () => {
+    await settleChanges(session);
+    return work();
   });
 }
 
 /**
- * The user decides about every change whose author is in doubt. With nobody to ask, a change counts as its command's
- * unless someone else, or git, is known to have been at work. Otherwise nothing that a script or a build wrote could be undone.
+ * The user decides about every change whose author is in doubt. With nobody to ask, a file that existed is restored
+ * unless someone else, or git, may have been at work, since a script's work must be undoable. A new one is never removed.
  */
 async function filesToLeave(session: UndoSession, chosen: Changed[], confirm?: ConfirmUndo): Promise<string[]> {
   const files = filesOf(chosen);
-  const inDoubt = files.filter(({ doubt }) => doubt && (confirm || doubt !== 'unnamed'));
+  const firsts = new Map(files.toReversed().map((change) => [change.path, change]));
+  const isUnknownNew = ({ path }: FileChange): boolean => !firsts.get(path)?.before && !!firsts.get(path)?.doubt;
+  const inDoubt = files.filter((one) => one.doubt && (confirm || one.doubt !== 'unnamed' || isUnknownNew(one)));
   const doubted = new Set(inDoubt.map(({ path }) => path));
   const paths = await session.checkpoints.reverter.affected(files.filter(({ path }) => doubted.has(path)));
   const headMoves = files.length > 0 ? chosen.flatMap((event) => event.headMoves ?? []) : [];
@@ -103,7 +127,26 @@ async function filesToLeave(session: UndoSession, chosen: Changed[], confirm?: C
   return (await confirm?.({ paths, isByGit, headMoves })) ? [] : paths;
 }
 
-function record(session: UndoSession, reversal: Reversal, effect: Pick<Changed, 'undoes' | 'rest'>): void {
-  const { changes, conflicts, unsure } = reversal;
-  session.conversation.append({ type: 'changed', ...changes, by: 'undo', ...effect, conflicts, unsure });
+/**
+ * Does a reversal with each of its writes in the log beforehand, so that one which is cut off is known and can go on.
+ * Git is asked what it still holds of the events `undone`.
+ */
+async function logged(
+  { conversation, checkpoints }: UndoSession,
+  effect: Required<Pick<Changed, 'undoes'>> & Pick<Changed, 'rest'>,
+  undone: readonly Changed[],
+  reverse: (reversing: Reversing) => Promise<Reversal>,
+): Promise<Reversal> {
+  const record = (change: FileChange): void => {
+    if (!conversation.ledger.openUndo) conversation.append({ type: 'undoing', ...effect });
+    conversation.append({ type: 'restoring', change });
+    if (conversation.storageFault) throw checkpoints.faultOf(conversation.storageFault);
+  };
+  const reversal = await reverse({ record });
+  const { changes, restored, conflicts, unsure, failed, replaced } = reversal;
+  const inGit = undone[0] && (await checkpoints.heldByGit(changes.files, undone[0].at));
+  if (inGit) changes.inGit = inGit;
+  if (restored.length + conflicts.length > 0 || (!effect.rest && effect.undoes.length > 0))
+    conversation.append({ type: 'changed', ...changes, by: 'undo', ...effect, conflicts, unsure, failed, replaced });
+  return reversal;
 }

@@ -4,7 +4,7 @@ import type { AgentResult } from '../agent/spec';
 import type { Ask } from '../conversation/asks';
 import type { Outcome } from '../conversation/events';
 import type { TodoStatus } from '../conversation/steps';
-import { undoLatestRun } from '../conversation/undo';
+import { assertWritten, undoLatestRun } from '../conversation/undo';
 import type { Proof } from '../proof/types';
 import { messageOf } from '../util/errors';
 import { applyConversation } from './attempts';
@@ -102,8 +102,9 @@ export function createApi(sessions: Sessions): TickmarkApi {
     },
     apply: (conversationId) => applyConversation(sessions, conversationId),
     async undo(conversationId) {
-      const { restored, conflicts } = await sessions.use(conversationId, undoLatestRun);
-      return { restored, conflicts };
+      const reversal = await sessions.use(conversationId, undoLatestRun);
+      assertWritten(reversal);
+      return { restored: reversal.restored, conflicts: reversal.conflicts };
     },
   };
 }

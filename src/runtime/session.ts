@@ -6,6 +6,7 @@ import type { AgentResult } from '../agent/spec';
 import type { Toolkit } from '../agent/toolkit';
 import { Checkpoints } from '../checkpoints/checkpoints';
 import type { Answer } from '../conversation/asks';
+import { changeLogOf, settleChanges } from '../conversation/changeLog';
 import { type Conversation, ConversationBusy } from '../conversation/conversation';
 import type { LiveEvent, UserInput } from '../conversation/events';
 import { Checker, recordTree } from '../plan/checks';
@@ -18,7 +19,7 @@ import type { ShellContext } from '../shell/command';
 import type { Launch } from '../shell/environment';
 import { FileAccess } from '../tools/files/fileAccess';
 import { conversationMarkdown, planMarkdown } from '../transcript/markdown';
-import { Emitter } from '../util/async';
+import { abortable, Emitter } from '../util/async';
 import { messageOf } from '../util/errors';
 import type { Workspace } from '../workspace/workspace';
 import { launchIn, workspaceOf } from './isolation';
@@ -72,11 +73,14 @@ export class Session {
     this.files = new FileAccess(workspace, documents);
     this.shell = { workspace, secrets, terminal, launch, sandbox: runtime.sandboxes.take(conversation, workspace) };
     this.toolkits = toolkitsOf(this);
-    this.checkpoints = new Checkpoints(runtime.checkpoints, workspace, conversation.id);
+    const log = changeLogOf(conversation, () => runtime.jobs.isAlive(conversation.id));
+    this.checkpoints = new Checkpoints(runtime.checkpoints, workspace, conversation.id, log);
     this.onLive((event) => event.type === 'checking' && this.showChecking(event));
     conversation.onEvent(({ type }) => type === 'checked' && this.showChecking(undefined));
     conversation.onStorageFault(() => this.stateChanged.fire());
     this.recoverOrFollow();
+    // What a crash has left unrecorded is then there to see and to undo. Any fault comes up again at the next run or undo.
+    if (!conversation.state.worktree?.isDiscarded) this.checkpoints.settle().catch(() => {});
   }
 
   get running(): boolean {
@@ -219,6 +223,8 @@ export class Session {
       try {
         if (start.kind !== 'answered') this.abandonWaitingRun();
         else if (this.conversation.pendingAsks.length === 0) throw new ConversationBusy();
+        // What is found belongs to the run before. If it cannot be stored, this run's first effect or proof says so.
+        await abortable(settleChanges(this), run.signal).catch(() => {});
         return await runMain(this, run, start);
       } finally {
         options.signal?.removeEventListener('abort', stop);

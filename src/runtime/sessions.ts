@@ -190,7 +190,8 @@ export class Sessions {
 
   private announce({ conversation: { id } }: Session): void {
     const { state } = this.runtime.config;
-    if (state.get(SHOWN_KEY) !== id) void state.update(SHOWN_KEY, id);
+    // On a full disk, the next window only opens with another conversation.
+    if (state.get(SHOWN_KEY) !== id) state.update(SHOWN_KEY, id).then(undefined, () => {});
     this.changed.fire();
   }
 

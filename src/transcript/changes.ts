@@ -70,7 +70,8 @@ export class ChangeRows {
       this.cards.set(runSeq, this.list.add({ kind: 'rewound', ...changes }));
   }
 
-  private addUndo({ seq, files, rest, undoes = [], conflicts = [], unsure = [], uncovered: problems }: Changed): void {
+  private addUndo(event: Changed): void {
+    const { seq, files, rest, undoes = [], conflicts = [], unsure = [], uncovered: problems, replaced } = event;
     const explained = new Set(unsure);
     const isOverlap = (path: string): boolean => !explained.has(path) && !problems.some((one) => one.includes(path));
     this.list.update(this.lastUndo, { latest: false });
@@ -79,9 +80,11 @@ export class ChangeRows {
       seq,
       action: this.ledger.isRedo(seq) ? 'redo' : rest || undoes.length === 0 ? 'revert' : 'undo',
       restored: files.map(({ path }) => path),
-      conflicts: conflicts.filter(isOverlap),
+      conflicts: event.isCutOff ? [] : conflicts.filter(isOverlap),
       unsure,
       problems,
+      ...event.inGit,
+      ...(replaced && { replaced }),
       latest: true,
     });
   }

@@ -1,4 +1,5 @@
 import { t } from '@vscode/l10n';
+import { listOf } from '../checkpoints/commands';
 import type { Conversation } from '../conversation/conversation';
 import type { Event } from '../conversation/events';
 import type { PlanState } from '../conversation/planState';
@@ -9,7 +10,7 @@ import { endHeadline, faultAdvice, laterNews } from './endings';
 import { evidenceLabel, remarkOn, stateLabel, whyUnfinished } from './labels';
 import type { Item } from './protocol';
 import { Transcript } from './transcript';
-import { plainStep, proofHeadline, proofLists, proofNotes, tellingOutput } from './words';
+import { plainStep, proofHeadline, proofLists, proofNotes, tellingOutput, undoNotes } from './words';
 
 /** A fence that the text cannot close. */
 function fenced(text: string, language = ''): string {
@@ -79,7 +80,7 @@ function itemMarkdown(item: Item): string[] {
           item.restored,
         ),
         ...files(t('These were left as they are:'), [...item.conflicts, ...item.unsure]),
-        ...item.problems.map(plain),
+        ...[...undoNotes(item, listOf), ...item.problems].map(plain),
       ];
     case 'end': {
       const { outcome, answer, proof, isStale } = item;

@@ -68,6 +68,10 @@ interface Items {
     restored: string[];
     conflicts: string[];
     unsure: string[];
+    /** The files whose undone change git still holds, and those that were restored though their author is unknown. */
+    committed?: string[];
+    staged?: string[];
+    replaced?: string[];
     problems: string[];
     latest: boolean;
   };

@@ -4,21 +4,29 @@ import type { Reversal } from '../checkpoints/types';
 import type { UndoDoubts } from '../conversation/undo';
 import { displayPath } from '../workspace/paths';
 import type { Workspace } from '../workspace/workspace';
+import { undoNotes } from './words';
 
 const MOST_UNCOVERED = 3;
 const MOST_IN_DOUBT = 20;
 
-/** What an undo did and what it left, a sentence each. */
-export function reversalLabels({ roots }: Workspace, reversal: Reversal): string[] {
-  const { restored, conflicts, unsure = [], isRedo, changes } = reversal;
-  const namesOf = (paths: string[]): string => listOf(paths.map((path) => displayPath(roots, path)));
-  const explained = new Set(unsure);
+/** What an undo did and what it left, a sentence each. `takeBack` is the host's way to take it back. */
+export function reversalLabels({ roots }: Workspace, reversal: Reversal, takeBack?: string): string[] {
+  const { restored, conflicts, unsure = [], failed = [], replaced, isRedo, changes } = reversal;
+  const namesOf = (paths: string[], most?: number): string =>
+    listOf(
+      paths.map((path) => displayPath(roots, path)),
+      most,
+    );
+  const explained = new Set([...unsure, ...failed]);
   const clashes = conflicts.filter((path) => !explained.has(path));
   const sentences = [
     restored.length > 0 &&
       (isRedo ? t('Redid the changes to {0}.', namesOf(restored)) : t('Restored {0}.', namesOf(restored))),
+    ...undoNotes({ ...changes.inGit, replaced }, (paths) => namesOf(paths, MOST_IN_DOUBT), takeBack),
+    failed.length > 0 && t('Could not write {0}. Try again once the cause is gone.', namesOf(failed)),
     clashes.length > 0 && t('Left alone because of a conflict: {0}.', namesOf(clashes)),
-    unsure.length > 0 && t('Left alone, because git or someone else may have changed them: {0}.', namesOf(unsure)),
+    unsure.length > 0 &&
+      t('Left alone, because git or someone else may have changed them: {0}.', namesOf(unsure, MOST_IN_DOUBT)),
     restored.length + conflicts.length === 0 &&
       (isRedo ? t('There is nothing to redo.') : t('There is nothing to undo.')),
     ...headLabels(reversal.headMoves),

@@ -250,3 +250,24 @@ export function attemptFacts({ outcome, checks, verdict, fixed, added, removed, 
   ];
   return facts.flatMap((fact) => fact || []);
 }
+
+/** What git still holds of an undo's changes, and what the undo replaced unasked. `takeBack` is the way to get that back. */
+export function undoNotes(
+  { committed = [], staged = [], replaced = [] }: Partial<Record<'committed' | 'staged' | 'replaced', string[]>>,
+  namesOf: (paths: string[]) => string,
+  takeBack = t('Take back'),
+): string[] {
+  const sentences = [
+    committed.length > 0 &&
+      t('The change to {0} is still committed in git, so the undo shows as an uncommitted change.', namesOf(committed)),
+    staged.length > 0 &&
+      t('The change to {0} is still staged in git, and your next commit would include it.', namesOf(staged)),
+    replaced.length > 0 &&
+      t(
+        'Someone else may have changed {0} while a command ran. To get back what was replaced, use “{1}”.',
+        namesOf(replaced),
+        takeBack,
+      ),
+  ];
+  return sentences.filter((sentence) => sentence !== false);
+}

@@ -1,8 +1,10 @@
 // The commands that need no model.
 import { t } from '@vscode/l10n';
-import { type ConfirmUndo, UndoCancelled, undoLatestRun } from '../../conversation/undo';
+import type { Reversal } from '../../checkpoints/types';
+import { type ConfirmUndo, redo as takeBack, UndoCancelled, undoLatestRun } from '../../conversation/undo';
 import { proveWorkingTree } from '../../runtime/prove';
-import { doubtQuestion, headLabels, reversalLabels } from '../../transcript/undoLabels';
+import { doubtQuestion, reversalLabels } from '../../transcript/undoLabels';
+import type { Workspace } from '../../workspace/workspace';
 import { drawProof } from './draw';
 import { INTERRUPTED, withRuntime } from './host';
 import { complain, err, out, printJson } from './screen';
@@ -22,12 +24,26 @@ export function undo(conversationId: string, { json }: { json?: boolean }): Prom
         return isAgreed;
       });
     const reversal = await sessions.use(conversationId, (session) => undoLatestRun(session, confirm));
-    if (json) for (const label of headLabels(reversal.headMoves)) err.line(label);
-    const { restored, conflicts } = reversal;
-    if (json) printJson({ restored, conflicts });
-    else out.line(reversalLabels(config.workspace, reversal).join('\n'));
-    return conflicts.length > 0 ? 1 : 0;
+    return report(config.workspace, reversal, `tickmark redo ${conversationId}`, json);
   });
+}
+
+export function redo(conversationId: string, { json }: { json?: boolean }): Promise<number> {
+  return withRuntime({}, async ({ sessions, config }) => {
+    const reversal = await sessions.use(conversationId, (session) => takeBack(session));
+    return report(config.workspace, reversal, `tickmark undo ${conversationId}`, json);
+  });
+}
+
+/** With `json`, what the two lists cannot tell goes to standard error. */
+function report(workspace: Workspace, reversal: Reversal, opposite: string, json: boolean | undefined): number {
+  const { restored, failed = [], replaced, headMoves, changes } = reversal;
+  const isUnwritten = new Set(failed);
+  const conflicts = reversal.conflicts.filter((path) => !isUnwritten.has(path));
+  const hasMoreToTell = failed.length > 0 || replaced || headMoves || changes.inGit;
+  if (!json || hasMoreToTell) (json ? err : out).line(reversalLabels(workspace, reversal, opposite).join('\n'));
+  if (json) printJson({ restored, conflicts, ...(failed.length > 0 && { failed }) });
+  return failed.length > 0 ? 2 : conflicts.length > 0 ? 1 : 0;
 }
 
 export function dismiss(conversationId: string): Promise<number> {

@@ -10,6 +10,8 @@ import { complain, err, out } from './screen';
 import { secretStore } from './stores';
 
 export const INTERRUPTED = 130;
+/** Commands that are being ended get this long, before the process ends without them. */
+export const WIND_DOWN_MS = 2000;
 
 export interface HostOptions {
   settings?: Overrides;
@@ -84,5 +86,6 @@ export async function withRuntime<T>(
   } finally {
     runtime.dispose();
     await runtime.jobs.end();
+    await runtime.checkpoints.windDown(WIND_DOWN_MS);
   }
 }

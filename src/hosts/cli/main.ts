@@ -4,15 +4,14 @@ import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../../package.json';
 import { approvalModeSchema } from '../../policy/rules';
 import { messageOf } from '../../util/errors';
-import { dismiss, prove, signIn, undo } from './commands';
+import { dismiss, prove, redo, signIn, undo } from './commands';
+import { WIND_DOWN_MS } from './host';
 import { loaded } from './loaded';
 import { run } from './run';
 import { err } from './screen';
 import { apply, branch, diff, discard, list } from './worktrees';
 
 const FAILED = 2;
-/** Commands that are being ended get this long, before the process ends without them. */
-const WIND_DOWN_MS = 2000;
 
 const ENVIRONMENT_HELP = `
 Environment:
@@ -54,6 +53,12 @@ function program(): Command {
     .argument('<id>', 'the conversation')
     .option('--json', 'print the result as JSON')
     .action(exitWith(undo));
+  tickmark
+    .command('redo')
+    .description("take back a conversation's latest undo")
+    .argument('<id>', 'the conversation')
+    .option('--json', 'print the result as JSON')
+    .action(exitWith(redo));
   tickmark
     .command('dismiss')
     .description("give up a conversation's unfinished tasks, and keep their changes")

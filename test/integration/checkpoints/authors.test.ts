@@ -32,6 +32,32 @@ describe('the author of a change during a command', function () {
     ],
     ['neither names it', 'make', 'npm test', 'touch c', ['c contested'], ['c contested']],
     ['both name it', 'touch c', 'touch c', 'touch c', ['c contested'], ['c contested']],
+    [
+      'the long one only reads the file that the short one breaks',
+      'sleep 4; cat x > ../copy',
+      'node break.js',
+      'echo y > x',
+      [],
+      ['x unnamed'],
+    ],
+    ['the short one only waits', 'node break.js; sleep 4', 'sleep 1; touch b', 'echo y > x', ['x unnamed'], []],
+    [
+      'the long one runs the file that the short one breaks',
+      'sleep 4; node x',
+      'node break.js',
+      'echo y > x',
+      ['x contested'],
+      ['x contested'],
+    ],
+    [
+      'the short one runs the file that the long one breaks',
+      'node break.js; sleep 4',
+      'node x',
+      'echo y > x',
+      ['x contested'],
+      ['x contested'],
+    ],
+    ['the short one writes the file at once', 'npm test', 'sed -i s/x/y/ x', 'echo y > x', [], ['x']],
     ['only the short one names a deletion', 'sleep 4', 'rm x', 'rm x', [], ['x']],
   ];
   for (const [what, long, short, meanwhile, ofLong, ofShort] of overlaps) {
@@ -95,7 +121,7 @@ describe('the author of a change during a command', function () {
 
   // [who decides, the answer, the files that stay]
   const answers = [
-    ['nobody can be asked', undefined, ['contested']],
+    ['nobody can be asked', undefined, ['contested', 'unnamed']],
     ['the user says to leave them', false, ['contested', 'unnamed']],
     ['the user says to undo them', true, []],
   ];

@@ -65,13 +65,14 @@ export function bed(
   const unsaved = new Map();
   const documents = {
     read: async (path) => unsaved.get(path) ?? diskDocuments.read(path),
-    async restore(path, bytes) {
-      await diskDocuments.restore(path, bytes);
+    async restore(path, bytes, permissions) {
+      await diskDocuments.restore(path, bytes, permissions);
       unsaved.delete(path);
     },
   };
   const store = new CheckpointStore({ storage, documents, maxBytes: () => 2 ** 31, ...options });
-  const checkpointsOf = (id) => new Checkpoints(store, { roots: roots?.() ?? [root], trusted: true }, id);
+  const checkpointsOf = (id, log) =>
+    new Checkpoints(store, { roots: roots?.() ?? [root], cwd: root, trusted: true }, id, log);
   const checkpoints = checkpointsOf('one');
   const at = (name) => join(root, name);
   const identity = { GIT_AUTHOR_NAME: 'a', GIT_COMMITTER_NAME: 'a', EMAIL: 'a@example.com' };

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { chmodSync, existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { scratchFolder, until, writeFiles } from '../../support/scratch';
+import { scratchFolder, writeFiles } from '../../support/scratch';
 import { bed, bytesUnder, treeOf } from './bed';
 
 const COMMIT = 'git init -q; git add -A; git commit -qm one';
@@ -66,7 +66,7 @@ describe('checkpoints of commands', function () {
     });
   }
 
-  // [what, the user's setup, the agent's command, the label, the files that an undo restores]
+  // [what, the user's setup, the agent's command, the label, the files that are recorded]
   const labelled = [
     ['an ignored file', 'echo .env > .gitignore; echo k > .env', 'echo x >> .env', /^Ignored.*: \.env$/, []],
     ['installed packages', '', 'mkdir node_modules; touch node_modules/x', /^Ignored.*: node_modules$/, []],
@@ -74,14 +74,15 @@ describe('checkpoints of commands', function () {
     ['a file that stops being ignored', 'echo src > .gitignore', 'rm .gitignore', /^Ignored.*: src$/, ['.gitignore']],
     ['a very large file', 'truncate -s 17M big', 'echo x >> big', /^Too large.*: big$/, []],
     ['a file that grows very large', '', 'truncate -s 17M a.txt', /^Too large.*: a.txt$/, []],
-    ['a file from elsewhere', 'echo only > ../$(basename $PWD).x', 'mv ../$(basename $PWD).x x', /^Moved.*: x$/, []],
+    ['a file from elsewhere', 'echo only > ../$(basename $PWD).x', 'mv ../$(basename $PWD).x x', /^Moved.*: x$/, ['x']],
   ];
   for (const [what, setup, command, label, restored] of labelled) {
-    it(`labels ${what}, and an undo removes nothing`, async () => {
+    it(`labels ${what}`, async () => {
       const b = bed(FILES);
       b.sh(setup);
-      const { files, uncovered } = await b.command(command);
-      assert.equal(uncovered.length, 1);
+      const { files, uncovered, isIncomplete = false } = await b.command(command);
+      assert.deepEqual([uncovered.length, isIncomplete], [1, uncovered[0].startsWith('Too large')]);
+      assert.ok(files.every(({ before, doubt }) => before || doubt));
       assert.match(uncovered[0], label);
       assert.deepEqual(b.names(files), restored);
     });
@@ -237,28 +238,29 @@ describe('checkpoints of commands', function () {
     ['with too many bytes', { maxBytes: () => 100_000 }, 'its files do not fit in tickmark.checkpoints.maxMegabytes'],
   ];
   for (const [what, options, reason] of degraded) {
-    it(`says once that commands are not covered ${what}, and still covers file tools`, async () => {
+    it(`says once that commands are not covered ${what}, and still covers file tools and named files`, async () => {
       const b = bed({ ...FILES, big: 'x'.repeat(60_000) }, options);
       const label = `What commands change in ${b.root} cannot be undone: ${reason}.`;
-      assert.deepEqual(await b.command('touch x'), { files: [], uncovered: [label] });
-      assert.deepEqual(await b.command('touch y'), { files: [], uncovered: [] });
+      assert.deepEqual(await b.command('touch {x,y}'), { files: [], uncovered: [label], isIncomplete: true });
+      const { files, ...rest } = await b.command('rm src/b.txt; touch z');
+      assert.deepEqual([b.names(files), rest], [['src/b.txt', 'z'], { uncovered: [], isIncomplete: true }]);
+      await b.checkpoints.reverter.revert(files);
+      assert.deepEqual([b.read('src/b.txt'), existsSync(b.at('z'))], ['two\n', false]);
       assert.equal(await b.checkpoints.treeHash(), undefined);
       await b.checkpoints.reverter.revert((await b.edit('a.txt', 'changed')).files);
       assert.equal(b.read('a.txt'), 'one\n');
     });
   }
 
-  it('lets a command go ahead of a slow snapshot, and covers commands again once that is done', async () => {
+  it('holds a command back until a slow snapshot is done, but gives up on the hash', async () => {
     const git = join(scratchFolder(), 'git');
     writeFileSync(git, `#!/bin/sh\nuntil [ -e ${git}.go ]; do sleep 0.1; done\nexec git "$@"\n`);
     chmodSync(git, 0o755);
     const b = bed(FILES, { git: () => git, limits: { waitMs: 50 } });
-    assert.match((await b.command('touch x')).uncovered.join(), /takes too long/);
-    b.store.limits.waitMs = 600_000;
-    assert.deepEqual(await b.command(`touch y`), { files: [], uncovered: [] });
+    const command = b.command('rm a.txt');
+    assert.deepEqual([await b.checkpoints.treeHash(), existsSync(b.at('a.txt'))], [undefined, true]);
     writeFileSync(`${git}.go`, '');
-    await until(() => b.checkpoints.treeHash());
-    assert.deepEqual(b.names((await b.command('rm x')).files), ['x']);
+    assert.deepEqual(b.names((await command).files), ['a.txt']);
   });
 
   it('records what was destroyed ahead of what is new, when one command changes too many files', async () => {

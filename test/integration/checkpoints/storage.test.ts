@@ -81,10 +81,27 @@ describe('checkpoint storage', function () {
     });
   }
 
-  it('labels a write that it cannot store, and lets it happen', async () => {
+  it('lets nothing happen whose checkpoint it cannot store', async () => {
     const b = bed({ f: 'a' }, { storage: join(scratchFolder({ file: '' }), 'file', 'storage') });
-    assert.match((await b.edit('f', 'b')).uncovered.join(), /^The change to f cannot be undone: ENOTDIR/);
-    assert.match((await b.command('rm f')).uncovered.join(), /^What commands change in .* ENOTDIR/);
+    await assert.rejects(b.edit('f', 'b'), /cannot write its checkpoints.*ENOTDIR/);
+    await assert.rejects(b.command('rm f'), /cannot write its checkpoints.*ENOTDIR/);
+    assert.equal(b.read('f'), 'a');
+  });
+
+  it("finds what a dead host's command changed, though its baseline has been built again since", async () => {
+    const b = bed({ f: 'before', g: 'g' });
+    const other = otherWindow(b);
+    await once(other, 'message');
+    b.sh('echo after > f');
+    await kill(other);
+    writeFileSync(join(baselinesOf(b)[0], 'index'), 'rubbish');
+    await b.checkpoints.treeHash();
+    const found = [];
+    const log = { seq: () => 0, since: () => [], fault() {}, holding: (work) => work() };
+    const checkpoints = b.checkpointsOf('other', { ...log, add: ({ files }) => found.push(...files) });
+    for (const _time of [1, 2]) await checkpoints.settle();
+    await checkpoints.reverter.revert(found);
+    assert.deepEqual([b.names(found), b.read('f')], [['f'], 'before']);
   });
 
   it('never restores a damaged blob', async () => {

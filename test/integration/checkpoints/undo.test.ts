@@ -34,7 +34,7 @@ describe('undo', () => {
     const { by, undoes, conflicts, files } = b.events.at(-1);
     assert.deepEqual([by, undoes, conflicts, b.names(files)], ['undo', [4, 5], [], ['a', 'b']]);
     await b.save('b', 'B\n');
-    assert.deepEqual([(await undoLatestRun(b.session)).restored, b.events.length], [[], 6]);
+    assert.deepEqual([(await undoLatestRun(b.session)).restored, b.events.length], [[], 9]);
     b.expect('one\n-\n2\n', 'B\n');
   });
 
@@ -153,6 +153,36 @@ describe('undo', () => {
     const { restored, conflicts } = await undoLatestRun(b.session);
     assert.deepEqual([b.names(restored), conflicts], [['a'], []]);
   });
+
+  const COMMIT = 'git add -A; git commit -qm next';
+  // [what, the agent's command, what is done afterwards, committed, staged]
+  const held = [
+    ['nothing, beside a staged edit of the user', 'sed -i s/1/one/ a; touch n', 'echo x >> b; git add b', [], []],
+    ['nothing of a file that it never had', 'rm untracked', 'true', [], []],
+    ['a commit', 'sed -i s/1/one/ a; rm b; touch n', 'git add a b n; git commit -qm next', ['a', 'b', 'n'], []],
+    ['what is staged', 'sed -i s/1/one/ a; rm b; touch n', 'git add a b n', [], ['a', 'b', 'n']],
+    ["a commit with the user's edit in it too", 'sed -i s/1/one/ a', `sed -i s/2/two/ a; ${COMMIT}`, ['a'], []],
+    [
+      'a commit of only a part',
+      'sed -i "s/[12]/x/" a',
+      `cp a k; printf 'x\\n-\\n2\\n' > a; ${COMMIT}; mv k a`,
+      ['a'],
+      [],
+    ],
+    ['a commit with other line endings', 'sed -i s/1/one/ crlf', `git -c core.autocrlf=input add crlf`, [], ['crlf']],
+  ];
+  for (const [what, command, afterwards, committed, staged] of held) {
+    it(`says what git still holds: ${what}`, async () => {
+      const b = bed({ a: '1\n-\n2\n', b: 'b\n', crlf: '1\r\n2\r\n' });
+      b.sh(`git init -q; git -c core.autocrlf=input add -A; git commit -qm one; echo u > untracked`);
+      const session = conversationIn(b);
+      session.startRun();
+      await session.command(command);
+      b.sh(afterwards);
+      const { inGit = { committed: [], staged: [] } } = (await undoLatestRun(session)).changes;
+      assert.deepEqual([b.names(inGit.committed), b.names(inGit.staged)], [committed, staged]);
+    });
+  }
 
   it('tells what the run could not record', async () => {
     const b = await twoRuns();

@@ -14,11 +14,14 @@ afterEach(() => {
   for (const cleanUp of cleanUps.splice(0)) cleanUp();
 });
 
+export const installedProgram = () =>
+  join(installOnce(installation, 'the command line', installCommandLine), 'bin', 'tickmark');
+
 const quoted = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** The packed and installed command line, in a project of these files, with a scripted model. */
 export async function commandLine({ files = {}, settings = {}, env: given = {} } = {}) {
-  const program = join(installOnce(installation, 'the command line', installCommandLine), 'bin', 'tickmark');
+  const program = installedProgram();
   const all = { 'review.enabled': false, ...settings };
   const keyed = Object.fromEntries(Object.entries(all).map(([name, value]) => [`tickmark.${name}`, value]));
   const [root, home] = [scratchFolder(files), scratchFolder({ 'settings.json': JSON.stringify(keyed) })];

@@ -90,6 +90,7 @@ export class ReviewPanel {
     if (!review) return;
     const reversal = await review.decide(item.index, action, scope === 'hunk' ? hunk : undefined);
     if (reversal?.conflicts.length) return void report(review.workspace, reversal);
+    if (reversal?.changes.inGit) void report(review.workspace, reversal);
 
     item.difference = review.differences[item.index] ?? item.difference;
     const { before, after } = item.difference;

@@ -1,0 +1,163 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { LimitFunction } from 'p-limit';
+import type { Workspace } from '../workspace/workspace';
+import type { JournalEntry, Work } from './journal';
+import { type Moment, type Pending, PendingFile } from './pending';
+import type { CheckpointStore } from './store';
+import type { ChangeSet, FileChange } from './types';
+
+const TICK_MS = 500;
+/** How long another conversation's write gets to end and tell what it changed. */
+const WRITE_MS = 2000;
+
+/** How a conversation's checkpoints stand in this process. It outlives a closed conversation, as its jobs do. */
+export interface Tracking {
+  queue: LimitFunction;
+  /** The checkpoint that is open between calls, while a process of the conversation is alive. */
+  watch?: OpenCheckpoint;
+  underWay: Set<{ signal?: AbortSignal; path: string; finished: Promise<void> }>;
+  /** The files of checkpoints whose changes are in the log, while the log is only in memory. */
+  logged: Set<string>;
+}
+
+/** A checkpoint of this process whose work is going on. It keeps its file, and its entry in the journal, up to date. */
+export class OpenCheckpoint {
+  /** The files of all that are open in this process. */
+  static readonly paths = new Set<string>();
+
+  readonly file: PendingFile;
+  readonly pending: Pending;
+  /** The commands that had left a process running when this began. */
+  background: string | undefined;
+
+  private entry: JournalEntry | undefined;
+  private readonly userChanges = new Map<string, number>();
+  private readonly path: string;
+  private timer: NodeJS.Timeout | undefined;
+  private check: (() => Promise<void>) | undefined;
+  private checking: Promise<void> | undefined;
+  private saved = '';
+
+  constructor(
+    private readonly store: CheckpointStore,
+    private readonly workspace: Workspace,
+    private readonly conversationId: string,
+    author: Pending['author'],
+    seq: number,
+  ) {
+    this.file = PendingFile.create(store.storage.pendingOf(conversationId));
+    this.path = this.file.path;
+    this.pending = { author, seq, startedAt: Date.now(), writes: [] };
+    OpenCheckpoint.paths.add(this.path);
+  }
+
+  /** The others' work is followed from before the snapshot, so that none of it goes unseen. */
+  async beginSpan(
+    { isBackground = false, ...what }: { command: string; reach?: Work['reach']; isBackground?: boolean },
+    look: () => Promise<Moment>,
+  ): Promise<Moment> {
+    this.entry = this.store.storage.journal.begin({
+      ...what,
+      author: this.conversationId,
+      paths: [...this.workspace.roots],
+    });
+    this.store.userChanges.add(this.userChanges);
+    const start = await look();
+    this.pending.span = {
+      command: what.command,
+      isBackground,
+      work: this.entry.work,
+      start,
+      others: [],
+      userChanges: [],
+    };
+    this.timer = setInterval(() => void this.tick(), TICK_MS).unref();
+    return start;
+  }
+
+  beginWrites(writes: Pending['writes']): void {
+    this.pending.writes = writes;
+    this.save();
+    this.entry = this.store.storage.journal.begin({
+      author: this.conversationId,
+      paths: writes.map(({ path }) => path),
+    });
+    this.timer = setInterval(() => void this.tick(), TICK_MS).unref();
+  }
+
+  save(): void {
+    this.file.save(this.pending);
+    this.saved = this.signature;
+  }
+
+  /** From now on `check` is called at each tick. The baselines may move on, since this can last for days. */
+  goOnInBackground(check: () => Promise<void>): void {
+    this.check = check;
+    if (this.pending.span) this.pending.span.isBackground = true;
+    this.releaseBaselines();
+  }
+
+  async updateOthers(): Promise<void> {
+    const isWriting = ({ author, command, endedAt }: Work): boolean =>
+      author !== this.conversationId && command === undefined && endedAt === undefined;
+    const deadline = performance.now() + WRITE_MS;
+    while (this.readOthers().some(isWriting) && performance.now() < deadline) await sleep(20);
+  }
+
+  /** Never rejects. A fault that lasts is reported when the checkpoint is settled. */
+  async tick(): Promise<void> {
+    try {
+      this.readOthers();
+      if (!this.file.touch() || this.signature !== this.saved) this.save();
+    } catch {
+      // The record from before still holds.
+    }
+    this.checking ??= this.check?.()
+      .catch(() => {})
+      .finally(() => (this.checking = undefined));
+    await this.checking;
+  }
+
+  end(files?: FileChange[]): void {
+    clearInterval(this.timer);
+    this.entry?.end(files);
+    this.entry = undefined;
+    this.store.userChanges.delete(this.userChanges);
+    this.releaseBaselines();
+    OpenCheckpoint.paths.delete(this.path);
+  }
+
+  /** Nothing has happened under it. */
+  remove(): void {
+    this.end([]);
+    this.file.remove();
+  }
+
+  /** Its work is over, and it stays on disk to be settled later, with its `changes` if they are known. */
+  leave(changes?: ChangeSet): void {
+    try {
+      if (changes) this.file.save({ ...this.pending, writes: [], span: undefined, changes });
+    } catch {
+      // They can be worked out again from the record as it was.
+    }
+    this.file.disown();
+    this.end(changes?.files);
+  }
+
+  private get signature(): string {
+    const { others = [], userChanges, isBackground } = this.pending.span ?? {};
+    return [others.length, others.filter(({ endedAt }) => endedAt).length, userChanges, isBackground].join();
+  }
+
+  private readOthers(): Work[] {
+    const { span } = this.pending;
+    if (!span || !this.entry) return [];
+    span.userChanges = [...this.userChanges];
+    span.others = this.entry.others();
+    return span.others;
+  }
+
+  private releaseBaselines(): void {
+    for (const folder of this.store.foldersOf(this.workspace)) folder.release(this);
+  }
+}

@@ -1,0 +1,154 @@
+import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { readFileSync, renameSync, rmSync, utimesSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { basename, dirname, join } from 'node:path';
+import * as z from 'zod';
+import { statIfVisible } from '../util/paths';
+import { systemOf } from '../util/platform';
+import { isAlive } from '../util/processes';
+import { writePrivate } from '../util/stores';
+import { entriesOf } from '../workspace/disk';
+import { headSchema } from './heads';
+import { workSchema } from './journal';
+import { snapshotSchema } from './snapshot';
+import { changeSetSchema, fileChangeSchema } from './types';
+
+/** Process ids are used again, in a container even every time. */
+const OWNER = `${process.pid}-${randomBytes(4).toString('hex')}`;
+const NOBODY = '0-0';
+/** A record this quiet belongs to a dead host whose process id has been given to another program. */
+const ABANDONED_MS = 30_000;
+
+/** The workspace's folders at one moment. One that cannot be covered has a `problem` instead of a snapshot. */
+const momentSchema = z.array(
+  z.object({
+    root: z.string(),
+    snapshot: snapshotSchema.optional(),
+    problem: z.string().optional(),
+    head: headSchema.optional(),
+  }),
+);
+export type Moment = z.infer<typeof momentSchema>;
+
+/** A time in which a command, or what commands left running in the background, may change any file. */
+const spanSchema = z.object({
+  command: z.string(),
+  isBackground: z.boolean(),
+  work: workSchema,
+  start: momentSchema,
+  /** The other work that has gone on meanwhile. */
+  others: z.array(workSchema),
+  /** When the user last changed each of these files or folders in the editor. */
+  userChanges: z.array(z.tuple([z.string(), z.number()])),
+});
+export type Span = z.infer<typeof spanSchema>;
+
+const pendingSchema = z.object({
+  author: z.object({ by: z.enum(['agent', 'check']), check: z.string().optional(), stepId: z.string().optional() }),
+  /** Where the conversation's log stood. */
+  seq: z.number(),
+  startedAt: z.number(),
+  /** The files that are about to be written, without their `after`. */
+  writes: z.array(fileChangeSchema.extend({ isWhole: z.boolean().optional() })),
+  span: spanSchema.optional(),
+  /** The changes are known, and only wait to be logged. */
+  changes: changeSetSchema.optional(),
+});
+export type Pending = z.infer<typeof pendingSchema>;
+
+/** A checkpoint whose changes are not in the log yet. It is on disk before its effect begins, so it outlives a crash. */
+export class PendingFile {
+  private static count = 0;
+
+  private constructor(public path: string) {}
+
+  static create(folder: string): PendingFile {
+    const order = String(PendingFile.count++).padStart(9, '0');
+    return new PendingFile(join(folder, `${Date.now()}-${order}.${OWNER}.json`));
+  }
+
+  /** Oldest first. */
+  static allIn(folder: string): PendingFile[] {
+    const names = entriesOf(folder).flatMap(({ name }) => (name.endsWith('.json') ? name : []));
+    return names.sort().map((name) => new PendingFile(join(folder, name)));
+  }
+
+  /** When its work ended or its host died, after which nothing is its doing. Undefined while the work goes on. */
+  get endedAt(): number | undefined {
+    const [, owner = ''] = basename(this.path).split('.');
+    const pid = Number.parseInt(owner, 10);
+    const lastSign = statIfVisible(this.path)?.mtimeMs ?? 0;
+    const isOthers = pid > 0 && pid !== process.pid && isAlive(pid) && Date.now() - lastSign < ABANDONED_MS;
+    return owner === OWNER || isOthers ? undefined : lastSign;
+  }
+
+  /** Undefined if it is damaged or gone. */
+  read(): Pending | undefined {
+    try {
+      return pendingSchema.parse(JSON.parse(readFileSync(this.path, 'utf8')));
+    } catch {
+      return undefined;
+    }
+  }
+
+  save(pending: Pending): void {
+    writePrivate(
+      this.path,
+      JSON.stringify(pending, (_, value: unknown) => (value instanceof Map ? [...value] : value)),
+    );
+    if (pending.span) stampAtDeath(dirname(dirname(this.path)));
+  }
+
+  /** A sign of life. False if the file is gone. */
+  touch(): boolean {
+    try {
+      utimesSync(this.path, new Date(), new Date());
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  /** Marks its work as over, and leaves it for later. This needs no room on the disk. */
+  disown(): void {
+    const path = this.path.replace(`.${OWNER}.json`, `.${NOBODY}.json`);
+    try {
+      if (this.touch()) renameSync(this.path, path);
+      this.path = path;
+    } catch {
+      // It then counts as going on until this process ends.
+    }
+  }
+
+  remove(): void {
+    if (statIfVisible(this.path)) rmSync(this.path, { force: true });
+  }
+}
+
+const stamped = new Set<string>();
+let stamper: NodeJS.WritableStream | undefined;
+const STAMP = `owner=$1; shift
+while IFS= read -r folder; do set -- "$@" "$folder"; done
+for folder; do command -p touch -c "$folder"/*/*."$owner".json; done`;
+
+/**
+ * Has a small process touch this host's records when its input ends, which it does even on `kill -9`. That moment parts
+ * a command's changes from the user's later ones. Without it, the last sign of life has to do.
+ */
+function stampAtDeath(folder: string): void {
+  if (stamped.has(folder) || !systemOf().isUnix) return;
+  stamped.add(folder);
+  if (!stamper) {
+    const child = spawn('/bin/sh', ['-c', STAMP, 'tickmark-stamp', OWNER], {
+      cwd: '/',
+      env: {},
+      stdio: ['pipe', 'ignore', 'ignore'],
+      detached: true,
+    });
+    child.on('error', () => {}).unref();
+    if (child.stdin instanceof Socket) child.stdin.unref();
+    stamper = child.stdin.on('error', () => {});
+  }
+  stamper.write(`${folder}\n`);
+}

@@ -1,0 +1,235 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { t } from '@vscode/l10n';
+import type { Effect } from '../policy/effects';
+import { abortable } from '../util/async';
+import type { Workspace } from '../workspace/workspace';
+import { CLOCK_SLACK_MS, changedAt, unlogged } from './authors';
+import { CommandRecorder } from './commands';
+import type { Objects } from './objects';
+import { OpenCheckpoint, type Tracking } from './open';
+import { type Moment, type Pending, PendingFile } from './pending';
+import { reachOf } from './reach';
+import { isStorageFault, StorageFault } from './storageFault';
+import type { CheckpointStore } from './store';
+import type { ChangeLog, ChangeSet } from './types';
+import { WriteRecorder } from './writes';
+
+/** How long a command that was stopped gets to end, before its changes are taken as they are. */
+const WIND_DOWN_MS = 3000;
+const MOST_COMMAND_CHARS = 10_000;
+
+export type Finish = () => Promise<ChangeSet>;
+
+/**
+ * Keeps a conversation's ledger complete. Whenever anything of the conversation can change a file, a checkpoint from
+ * before that is on disk, and it goes only once its changes are in the log. Where one checkpoint follows another, they
+ * share a snapshot, so that nothing falls between them.
+ */
+export class Recorder {
+  readonly commands: CommandRecorder;
+  private readonly writes: WriteRecorder;
+  private readonly tracking: Tracking;
+
+  constructor(
+    private readonly store: CheckpointStore,
+    private readonly workspace: Workspace,
+    objects: Objects,
+    private readonly conversationId: string,
+    private readonly log: ChangeLog,
+  ) {
+    this.commands = new CommandRecorder(store, workspace, objects);
+    this.writes = new WriteRecorder(store, workspace, objects);
+    this.tracking = store.trackingOf(conversationId);
+  }
+
+  /** See `Checkpoints.begin`. */
+  async begin(effects: readonly Effect[], signal: AbortSignal | undefined, author: Pending['author']): Promise<Finish> {
+    signal?.throwIfAborted();
+    const commands = effects.flatMap((effect) =>
+      effect.kind === 'command' ? effect.command : effect.kind === 'external' ? effect.input : [],
+    );
+    const checkpoint = this.open(author);
+    const opening = this.tracking.queue(async () => {
+      const writes = effects.filter((effect) => effect.kind === 'write');
+      if (commands.length > 0) {
+        const command = commands.join('\n');
+        // With a process in the background, the command's words do not tell all that may be written meanwhile.
+        const reach = this.tracking.watch ? undefined : await reachOf(effects, this.workspace.roots);
+        const start = await checkpoint.beginSpan({ command, reach }, () => this.commands.look(checkpoint));
+        const cwd = effects.find((effect) => effect.kind === 'command')?.cwd ?? this.workspace.cwd;
+        checkpoint.pending.writes = await this.writes.begin([...writes, ...this.writes.namedBy(command, cwd, start)]);
+        checkpoint.save();
+        await this.settleAll(checkpoint);
+      } else {
+        await this.settleAll();
+        if (writes.length > 0) checkpoint.beginWrites(await this.writes.begin(writes));
+      }
+      checkpoint.pending.seq = this.log.seq();
+      if (this.log.fault()) throw new StorageFault(this.store.options.storage, this.log.fault());
+    });
+    try {
+      await (signal ? abortable(opening, signal) : opening);
+    } catch (error) {
+      const giveUp = (): void => this.giveUp(checkpoint);
+      if (signal?.aborted) void opening.then(giveUp, giveUp);
+      else giveUp();
+      throw signal?.aborted ? error : this.faultOf(error);
+    }
+    let finishing: Promise<ChangeSet> | undefined;
+    let finished = (): void => {};
+    const underWay = {
+      signal,
+      path: checkpoint.file.path,
+      finished: new Promise<void>((resolve) => (finished = resolve)),
+    };
+    this.tracking.underWay.add(underWay);
+    return () => {
+      finishing ??= this.storing(() => this.finish(checkpoint)).finally(() => {
+        this.tracking.underWay.delete(underWay);
+        finished();
+      });
+      return finishing;
+    };
+  }
+
+  /** See `Checkpoints.settle`. */
+  async settle(): Promise<void> {
+    const stopped = [...this.tracking.underWay].flatMap(({ signal, finished }) => (signal?.aborted ? finished : []));
+    if (stopped.length > 0) await Promise.race([Promise.all(stopped), sleep(WIND_DOWN_MS, undefined, { ref: false })]);
+    await this.storing(() => this.settleAll());
+  }
+
+  private open(author: Pending['author']): OpenCheckpoint {
+    return new OpenCheckpoint(this.store, this.workspace, this.conversationId, author, this.log.seq());
+  }
+
+  private storing<T>(work: () => Promise<T>): Promise<T> {
+    return this.tracking.queue(work).catch((error: unknown) => Promise.reject(this.faultOf(error)));
+  }
+
+  private faultOf(error: unknown): unknown {
+    return isStorageFault(error) ? new StorageFault(this.store.options.storage, error) : error;
+  }
+
+  /** Its effect did not run. If it has taken over from the watch, it goes on as that. */
+  private giveUp(checkpoint: OpenCheckpoint): void {
+    if (checkpoint.background === undefined) checkpoint.remove();
+    else this.watch(checkpoint);
+  }
+
+  /** Logs a checkpoint's changes, or with `isLater` stores them for the next settling. The watch follows it if need be. */
+  private async finish(checkpoint: OpenCheckpoint, isLater = false): Promise<ChangeSet> {
+    const { pending } = checkpoint;
+    let next: OpenCheckpoint | undefined;
+    let isBusy = false;
+    try {
+      let end: Moment = [];
+      if (pending.span) {
+        // Asked before the snapshot, so that a process cannot write and end between the two.
+        isBusy = this.log.isBusy() && (this.tracking.watch ?? checkpoint) === checkpoint;
+        next = isBusy ? this.open({ by: 'agent' }) : undefined;
+        const command = [checkpoint.background ?? [], pending.span.command].flat().join('\n');
+        const watched = { command: command.slice(-MOST_COMMAND_CHARS), isBackground: true };
+        end = await (next ? next.beginSpan(watched, () => this.commands.look()) : this.commands.look());
+        next?.save();
+        await checkpoint.updateOthers();
+      }
+      const changes = await this.changesOf(pending, end);
+      if (!isLater && this.add(changes, pending, checkpoint.file)) checkpoint.end(changes.files);
+      else checkpoint.leave(changes);
+      if (this.tracking.watch === checkpoint) this.tracking.watch = undefined;
+      if (next) this.watch(next);
+      await this.store.storage.keepUnderCap();
+      return changes;
+    } catch (error) {
+      next?.remove();
+      if (isBusy) this.watch(checkpoint);
+      else {
+        checkpoint.leave();
+        if (this.tracking.watch === checkpoint) this.tracking.watch = undefined;
+      }
+      throw error;
+    }
+  }
+
+  /** Once the last process has ended, what changes is the user's again. */
+  private watch(checkpoint: OpenCheckpoint): void {
+    this.tracking.watch = checkpoint;
+    checkpoint.goOnInBackground(async () => {
+      if (this.log.isBusy()) return;
+      await this.tracking.queue(() => (this.tracking.watch === checkpoint ? this.finish(checkpoint, true) : undefined));
+      // If another window has the conversation, that one logs them.
+      await this.settle();
+    });
+  }
+
+  /** Logs what the watch, and every checkpoint that was left, have to tell. A `successor` takes over from the watch. */
+  private async settleAll(successor?: OpenCheckpoint): Promise<void> {
+    const { watch, logged, underWay } = this.tracking;
+    const stopped = [...underWay].flatMap(({ signal, path }) => (signal?.aborted ? path : []));
+    const files = PendingFile.allIn(this.store.storage.pendingOf(this.conversationId)).filter(
+      ({ path }) => !OpenCheckpoint.paths.has(path) || stopped.includes(path),
+    );
+    if (files.length === 0 && !watch) return;
+    await this.log.holding(async () => {
+      let now = successor?.pending.span?.start;
+      for (const file of files) {
+        if (logged.has(file.path)) {
+          if (!this.log.fault() && logged.delete(file.path)) file.remove();
+          continue;
+        }
+        const pending = file.read();
+        if (!pending && !existsSync(file.path)) continue;
+        if (pending?.span && !pending.changes) now ??= await this.commands.look();
+        await this.settleLeft(file, pending, now ?? []);
+      }
+      if (watch && successor && now) {
+        await watch.updateOthers();
+        const changes = await this.changesOf(watch.pending, now);
+        if (this.add(changes, watch.pending, watch.file)) watch.end(changes.files);
+        else watch.leave(changes);
+        successor.background = watch.pending.span?.command;
+        this.tracking.watch = undefined;
+      } else if (watch) await this.finish(watch);
+    });
+  }
+
+  /** One that another window still keeps up is only read. */
+  private async settleLeft(file: PendingFile, pending: Pending | undefined, now: Moment): Promise<void> {
+    const { endedAt } = file;
+    const damaged = { files: [], uncovered: [t('A checkpoint is damaged, so its changes cannot be undone.')] };
+    const changes = pending ? await this.changesOf(pending, now, endedAt) : { ...damaged, isIncomplete: true };
+    this.add(changes, pending ?? { author: { by: 'agent' } }, endedAt === undefined ? undefined : file);
+  }
+
+  /** `endedAt` is for a checkpoint that was not closed in time. */
+  private async changesOf(pending: Pending, end: Moment, endedAt?: number): Promise<ChangeSet> {
+    const logged = this.log.since(pending.seq);
+    if (pending.changes) return { ...pending.changes, files: unlogged(pending.changes.files, logged) };
+    // A write that never began may still differ from its `before`, which held unsaved text.
+    const writes = pending.writes.filter(
+      ({ path }) => endedAt === undefined || changedAt(path) >= pending.startedAt - CLOCK_SLACK_MS,
+    );
+    const written = await this.writes.changesOf(writes, pending.span !== undefined);
+    const named = unlogged(written.files, logged);
+    const rest = pending.span && (await this.commands.changesOf(pending.span, end, [...logged, ...named]));
+    const files = [...named, ...(rest?.files ?? [])];
+    // Such a file may hold the user's later work, on top of the run's or not.
+    for (const change of files) if (changedAt(change.path) > (endedAt ?? Infinity)) change.doubt = 'contested';
+    return { ...written, ...rest, files, uncovered: [...written.uncovered, ...(rest?.uncovered ?? [])] };
+  }
+
+  /** False if the conversation is closed. The checkpoint's `file` stays until the log is on disk. */
+  private add(changes: ChangeSet, { author }: Pick<Pending, 'author'>, file: PendingFile | undefined): boolean {
+    const isNews = changes.files.length + changes.uncovered.length > 0 || changes.headMoves || changes.isIncomplete;
+    if (isNews && !this.log.add(changes, author)) return false;
+    if (!file) return true;
+    if (!this.log.fault()) file.remove();
+    else {
+      file.disown();
+      this.tracking.logged.add(file.path);
+    }
+    return true;
+  }
+}

@@ -1,0 +1,36 @@
+import * as z from 'zod';
+import { versionSchema } from './types';
+
+/** A file that differs from the baseline. It has no `now` if it is gone or `skipped`. */
+const entrySchema = z.object({
+  base: versionSchema.optional(),
+  now: versionSchema.optional(),
+  /** It is too large or cannot be read, so only `signature` tells whether it changed. */
+  skipped: z.boolean().optional(),
+  signature: z.string().optional(),
+  settled: z.boolean().optional(),
+});
+export type Entry = z.infer<typeof entrySchema>;
+
+/** A folder's state, as its differences from a baseline's tree. Two compare only if they have the same `tree`. */
+export const snapshotSchema = z.object({
+  /** The id of the baseline that holds its objects. */
+  baseline: z.string(),
+  tree: z.string(),
+  entries: z.array(z.tuple([z.string(), entrySchema])).transform((pairs) => new Map(pairs)),
+  /** The signatures of what is ignored. A folder's says only that it exists. */
+  ignored: z.array(z.tuple([z.string(), z.string()])).transform((pairs) => new Map(pairs)),
+  /** A blob that lists the permissions which are not the usual ones. */
+  permissions: versionSchema.optional(),
+  /** A file made when it was taken, since the file system's clock lags behind the process's. */
+  mark: z.object({ dev: z.number(), ino: z.number(), mtimeMs: z.number(), mode: z.number() }),
+});
+export type Snapshot = z.infer<typeof snapshotSchema>;
+
+/** The folders above a name in git's spelling, each with a closing slash. */
+export const foldersAbove = (name: string): string[] =>
+  [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index + 1));
+
+export function isIgnored(ignored: { has(name: string): boolean }, name: string): boolean {
+  return [name, ...foldersAbove(name)].some((candidate) => ignored.has(candidate));
+}
