@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { ageOf } from '../util/platform';
 import { lstatOf, outermostNew } from './disk';
 import { sameVersion } from './objects';
@@ -40,12 +40,22 @@ export function compare(root: string, before: Snapshot, after: Snapshot): Compar
   };
   const isNewFolder = (folder: string): boolean => folder.length > root.length && age(folder) === 'newer';
   const sources = new Set(found.files.map((change) => change.before?.blob));
-  const anyDeleted = found.files.some((change) => !change.after);
+  const deleted = new Map(
+    found.files.flatMap(({ path, before, after }) => (after ? [] : [[`${before?.blob}${basename(path)}`, path]])),
+  );
   for (const change of found.files) {
     if (change.before) continue;
-    change.newFolder = outermostNew(change.path, isNewFolder);
-    if (age(change.path) === 'older' && !anyDeleted && !sources.has(change.after?.blob))
+    const source = deleted.get(`${change.after?.blob}${basename(change.path)}`);
+    const moved = source && movedFolder(root, dirname(source), dirname(change.path));
+    change.newFolder = outermostNew(moved ?? change.path, isNewFolder) ?? moved;
+    if (age(change.path) === 'older' && deleted.size === 0 && !sources.has(change.after?.blob))
       found.movedIn.push(change.path);
   }
   return found;
+}
+
+/** Where the outermost folder went that took a file along from `from` to `to`. It is new there, whatever its age. */
+function movedFolder(root: string, from: string, to: string): string | undefined {
+  if (to.length <= root.length || lstatOf(from)) return undefined;
+  return (basename(from) === basename(to) && movedFolder(root, dirname(from), dirname(to))) || to;
 }

@@ -135,7 +135,7 @@ describe('undo', () => {
   it('reads a rewind of release 0.1, which took back the undos since as well', async () => {
     const b = await twoRuns();
     await undo(b.session, (ledger) => ledger.ofRun(b.first));
-    const since = b.events.filter(({ seq }) => seq > b.second);
+    const since = b.events.filter(({ seq, type }) => seq > b.second && type === 'changed');
     const { changes } = await b.checkpoints.reverter.revert(filesOf(since));
     b.session.conversation.append({ type: 'changed', by: 'undo', ...changes, undoes: since.map(({ seq }) => seq) });
     assert.deepEqual(b.names(filesOf(b.ledger.standing(b.ledger.since(0)))), ['a']);

@@ -6,10 +6,10 @@ import { commandLine } from './support';
 describe('tickmark undo', () => {
   it('leaves what another process made meanwhile, and asks at a terminal about what either may have made', async () => {
     const c = await commandLine({ settings: { approval: 'auto' } });
-    c.model.script(bash('touch a.txt; until [ -e .git/go ]; do sleep 0.05; done'));
+    c.model.script(bash('touch a.txt; until [ -e .git/go ]; do sleep 0.05; done; node -e 0'));
     const long = c.exec(['run', 'Wait.']);
     await until(() => c.has('a.txt'));
-    await c.run([bash('touch b.txt c$((1 + 1))')], 'Touch.');
+    await c.run([bash('touch b.txt'), bash('touch c$((1 + 1))')], 'Touch.');
     writeFiles(c.root, { '.git/go': '' });
     const { stdout: summary } = await long;
     assert.match(summary, /a.txt {2}\(new\)\n {2}c2 {2}\(new, author unknown\)\n/);
