@@ -67,6 +67,7 @@ await mkdir(outdir);
 await Promise.all(
   grammars.map((name) => cp(`node_modules/@vscode/tree-sitter-wasm/wasm/${name}`, `${outdir}/${name}`)),
 );
+await cp('src/proof/injected', `${outdir}/injected`, { recursive: true });
 if (watch) {
   for (const options of builds) await (await esbuild.context({ ...options, logLevel: 'info' })).watch();
 } else {

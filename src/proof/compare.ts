@@ -1,5 +1,5 @@
 import { movesOf } from './moves';
-import { covers, type Run, sightingsIn, type Test } from './results';
+import { blockersIn, covers, hasRun, type Run, sightingsIn, type Test } from './results';
 import type { Sources } from './sources';
 import type { List, Outcome, Sighting } from './types';
 
@@ -20,6 +20,8 @@ export interface Finding extends Record<Pairing, Sighting> {
   test: Test;
   /** The same test before it was moved. */
   oldTest: Test;
+  /** It is a command of the suite, judged by its exit status. */
+  isPart?: boolean;
 }
 
 const fails = (outcome: Outcome): boolean => outcome === 'fail' || outcome === 'error';
@@ -27,11 +29,15 @@ const fails = (outcome: Outcome): boolean => outcome === 'fail' || outcome === '
 /** A file, package or suite that does not load counts as one test. If its tests are known, they are listed instead. */
 function listOfLoadFailure(finding: Omit<Finding, 'list'>, runs: Runs, sources: Sources): List | undefined {
   const { test, before, after, oldTests } = finding;
+  if (after.outcome === 'error' && test.isUnfinished)
+    return runs.before.tests.some(({ id, isUnfinished }) => isUnfinished && id === test.id) ? 'failing' : 'broken';
   const reported = new Set((after.outcome === 'error' ? runs.after : runs.oldTests).tests.map(({ id }) => id));
   const blocksKnownTests = runs.before.tests.some((each) => each.name && covers(test, each) && !reported.has(each.id));
   if (blocksKnownTests && before.outcome !== 'error') return undefined;
   if (after.outcome === 'error') return before.outcome === 'error' ? 'failing' : 'broken';
   if (oldTests.outcome !== 'error') return undefined;
+  // Settings that let a file load hide nothing, as long as its tests run.
+  if (!sources.editsOldTests && runs.after.tests.some((each) => hasRun(each) && covers(test, each))) return undefined;
   if (test.file) return runs.oldTests.tests.some(({ id }) => id === test.id) ? 'weakened' : undefined;
   return before.outcome === 'error' && sources.editsOldTests ? 'weakened' : undefined;
 }
@@ -43,7 +49,11 @@ function listOfTest(finding: Omit<Finding, 'list'>, runs: Runs, sources: Sources
   const ranBefore = before === 'pass' || before === 'fail';
 
   if (fails(after)) {
-    if (fails(before)) return 'failing';
+    const hasGotWorse =
+      finding.test.isUnfinished &&
+      before === 'fail' &&
+      !runs.before.tests.some(({ id, isUnfinished }) => isUnfinished && id === oldTest.id);
+    if (fails(before)) return hasGotWorse && after === 'fail' ? 'broken' : 'failing';
     if (after === 'error' && !ranBefore) return undefined;
     // An earlier failure, such as a panic, can end a run before an old test has had its turn.
     const wasUnreached =
@@ -57,7 +67,7 @@ function listOfTest(finding: Omit<Finding, 'list'>, runs: Runs, sources: Sources
   if (after === 'pass') {
     if (before === 'fail') return oldTests === 'pass' ? 'fixed' : 'weakened';
     if (before === 'pass') return oldTests === 'error' ? 'unjudged' : oldCode === 'fail' ? 'fixed' : 'unchanged';
-    if (fails(oldCode)) return 'fixed';
+    if (fails(oldCode) || (before === 'error' && !sources.editsOldTests && oldTests === 'error')) return 'fixed';
     return oldCode === 'pass' && oldTests !== 'pass' ? 'idle' : 'unchanged';
   }
 
@@ -67,17 +77,15 @@ function listOfTest(finding: Omit<Finding, 'list'>, runs: Runs, sources: Sources
   if (oldTests === 'pass') return 'removed';
   if (sources.isInseparable(oldTest)) return before === 'pass' ? 'removed' : 'weakened';
   // The test is as it was, so the code has stopped it. That is fine only for a test generated from the code's data.
-  const fileStillRuns = !runs.oldTests.wasCutShort && runs.oldTests.tests.some(({ file }) => file === oldTest.file);
+  const fileStillRuns = runs.oldTests.cutShort === 0 && runs.oldTests.tests.some(({ file }) => file === oldTest.file);
   const wasGenerated = before === 'pass' && oldTests === 'absent' && fileStillRuns && !sources.isSpelledOut(oldTest);
   return wasGenerated ? 'removed' : 'broken';
 }
 
 /** One edited test can keep a whole file or package from loading. The blame goes to those nearest to the change. */
 function blameLoadFailures(findings: Finding[], runs: Runs, sources: Sources): void {
-  for (const failure of runs.oldTests.tests.filter(({ name }) => !name)) {
-    const blocked = findings.filter(
-      ({ oldTest, oldTests }) => oldTests.outcome === 'error' && covers(failure, oldTest),
-    );
+  for (const { failure, blocks } of blockersIn(runs.oldTests)) {
+    const blocked = findings.filter(({ oldTest, oldTests }) => oldTests.outcome === 'error' && blocks(oldTest));
     // Old build settings can also keep a whole suite from starting, so then only tests in edited files are blamed.
     const least = failure.file ? 0 : 1;
     const nearest = blocked.reduce((most, { oldTest }) => Math.max(most, sources.nearness(oldTest)), least);

@@ -1,77 +1,93 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import * as z from 'zod';
 import { filesIn, listTree } from '../copies/listing';
-import { parseJson } from '../util/json';
-import { systemOf } from '../util/platform';
-import { changesOf, putBack, treeWith } from './pairings';
-import { textOf } from './reports';
+import { textAt } from '../shell/sandbox/places';
+import { quoted } from '../util/text';
+import { type Build, buildsIn } from './builds';
+import { isTestPath, liesIn } from './paths';
+import { covers, definitionOf, managerOf, projectsIn, type Suite, suitesOf } from './projects';
 import type { Tree } from './runners/runner';
+import { roleOf, scriptsIn } from './scripts';
+import { changesOf, putBack, treeWith } from './trees';
 import type { Trees } from './types';
 
-const packageSchema = z.object({ scripts: z.object({ test: z.string() }) });
 /** Tests lie nearer the top than this, if not all of them. It keeps the search of a large folder short. */
-const MAX_DEPTH = 5;
+const MAX_DEPTH = 7;
+/** A project in one of these is not the product, so its tests run only if it has changed. */
+const SIDE_FOLDER =
+  /(^|\/)(examples?|samples?|demos?|templates?|playgrounds?|bench(marks?)?|docs?|fixtures?|vendor|third[-_]party|dist|build|out)\//;
 
-function npmSuite({ files, read }: Tree): string | undefined {
-  const script = packageSchema.safeParse(parseJson(read('package.json'))).data?.scripts.test.trim();
-  // npm's placeholder, and scripts like it, only print something and exit.
-  if (!script || /^((echo ("[^"]*"|'[^']*'|[^&;|]*)|exit \d+|true)\s*(&&|;|$)\s*)+$/.test(script)) return undefined;
-  return files.includes('.pnp.cjs') ? 'yarn test' : 'npm test';
-}
+const word = (text: string): string => (/^\w[\w./@-]*$/.test(text) ? text : quoted(`./${text}`));
+const within = (folder: string, command: string): string =>
+  folder === '.' ? command : `(cd ${word(folder)} && ${command})`;
 
-function makeSuite({ read }: Tree): string | undefined {
-  const makefile = ['GNUmakefile', 'makefile', 'Makefile'].map(read).find(Boolean) ?? '';
-  const target = ['test', 'tests'].find((name) => new RegExp(`^${name} *:(?!=)`, 'm').test(makefile));
-  return target && `make ${target}`;
-}
-
-function pythonSuite({ files, read }: Tree, folder: string): string | undefined {
-  const tests = files.filter((path) => /(^|\/)(test_[^/]*|[^/]*_test|tests)\.py$/.test(path));
-  const [first] = tests;
-  if (!first) return undefined;
-  const local = ['.venv', 'venv'].flatMap((name) => [`${name}/bin/python`, `${name}/Scripts/python.exe`]);
-  const python = local.find((path) => existsSync(join(folder, path))) ?? systemOf().python;
-  const usesPytest =
-    files.some((path) => /(^|\/)(conftest\.py|\.?pytest\.(ini|toml))$/.test(path)) ||
-    ['pyproject.toml', 'setup.cfg', 'tox.ini'].some((name) => read(name).includes('pytest')) ||
-    tests.some((path) => /^((async )?def test|(import|from) pytest|class Test\w*:)/m.test(read(path)));
-  if (usesPytest) return `${python} -m pytest`;
-  if (files.includes('manage.py')) return `${python} manage.py test`;
-  if (!tests.some((path) => /unittest|TestCase/.test(read(path)))) return undefined;
-  // Discovery enters only folders that are packages.
-  const start = ['tests', 'test'].find((name) => tests.some((path) => posix.dirname(path) === name));
-  return `${python} -m unittest${start && !files.includes(`${start}/__init__.py`) ? ` discover -s ${start}` : ''}`;
-}
-
-function suiteOf(tree: Tree, folder: string): string | undefined {
-  const { files, read } = tree;
-  const has = (path: RegExp, text?: RegExp): boolean =>
-    files.some((at) => path.test(at) && (!text || text.test(read(at))));
-  const npm = npmSuite(tree);
-  const make = npm ? undefined : makeSuite(tree);
-  const suites = [
-    npm ?? (has(/(^|\/)test\/.*\.[cm]?js$|[._-]test\.[cm]?js$/, /['"]node:test['"]/) && 'node --test'),
-    pythonSuite(tree, folder),
-    has(/^go\.mod$/) && has(/_test\.go$/) && 'go test ./...',
-    has(/^Cargo\.toml$/) && has(/\.rs$/, /#\[(\w+::)?test\b|\/\/[/!] ```/) && 'cargo test --workspace',
-    has(/^pom\.xml$/) && has(/^([^/]+\/)?src\/test\//) && `${has(/^mvnw$/) ? './mvnw' : 'mvn'} -B test`,
-    has(/^build\.gradle(\.kts)?$/) && has(/src\/test\//) && `${has(/^gradlew$/) ? './gradlew' : 'gradle'} test`,
-  ];
-  return make ?? (suites.filter(Boolean).join('; ') || undefined);
+/** The project's own scripts that make these builds, unless the suites run them already. */
+function buildCommands(builds: readonly Build[], suites: readonly Suite[], tree: Tree): string[] {
+  const manifestOf = (folder: string): string => tree.read(posix.join(folder, 'package.json'));
+  const scriptOf = (folder: string): string | undefined => {
+    const scripts = scriptsIn(manifestOf(folder));
+    return ['build', 'compile'].find((name) => scripts[name] && !/--watch\b| -w$/.test(scripts[name]));
+  };
+  const buildsItself = ({ folder, command }: Suite): boolean =>
+    definitionOf({ folder, command }, tree)
+      .flatMap((text) => text.split(/\s*(?:&&|;)\s*/))
+      .some((step) => (roleOf(step) === 'build' && !/rimraf|clean|install/.test(step)) || /^(turbo|nx) /.test(step));
+  const sources = builds
+    .map(({ source }) => source)
+    .filter((source) => !suites.some((suite) => liesIn(suite.folder, source) && buildsItself(suite)));
+  // The root's script knows the order of a workspace's packages. Without it, each comes after those that it names.
+  const isWorkspace = manifestOf('.').includes('"workspaces"') || tree.files.includes('pnpm-workspace.yaml');
+  const folders = new Set(sources.map((source) => (isWorkspace && scriptOf('.') ? '.' : source)));
+  const ordered: string[] = [];
+  const visit = (folder: string): void => {
+    if (!folders.delete(folder)) return;
+    for (const other of folders) {
+      const name = /"name":\s*("[^"]+")/.exec(manifestOf(other))?.[1];
+      if (name && manifestOf(folder).includes(name)) visit(other);
+    }
+    ordered.push(folder);
+  };
+  for (const folder of folders) visit(folder);
+  return ordered.flatMap((folder) => {
+    const script = scriptOf(folder);
+    return script ? within(folder, `${managerOf(folder, tree)} run ${script}`) : [];
+  });
 }
 
 /**
- * The command that runs all tests, as the old tree defines it. Only a project that had no tests takes it from the new
- * tree: there is then nothing that a new definition could hide.
+ * The command that builds what the tests import and runs all tests, as the old tree defines them. Only a project that
+ * had no tests takes them from the new tree: there is then nothing that a new definition could hide.
  */
 export async function findSuite(trees: Trees): Promise<string | undefined> {
-  const folder = trees.cwd ?? trees.root;
+  const top = trees.cwd ?? trees.root;
   const isFar = (path: string): boolean =>
     !/(^|\/)src\/test\//.test(path) &&
     (path.split('/').length > MAX_DEPTH || /(^|\/)(\.[^/]+|node_modules)\//.test(path));
-  const files = filesIn(await listTree(folder, isFar).catch(() => listTree(folder, (path) => path.includes('/'))));
-  const view = { files, read: (path: string) => textOf(join(folder, path)) };
-  const changes = changesOf({ ...trees, root: folder });
-  return suiteOf(treeWith(view, putBack(changes)), folder) ?? suiteOf(treeWith(view, new Map()), folder);
+  const files = filesIn(await listTree(top, isFar).catch(() => listTree(top, (path) => path.includes('/'))));
+  const changes = changesOf({ ...trees, root: top });
+  const newTree = treeWith({ files, read: (path) => textAt(join(top, path)) }, new Map());
+  const oldTree = treeWith(newTree, putBack(changes));
+  const [oldProjects, newProjects] = [projectsIn(oldTree), projectsIn(newTree)];
+  const exists = (path: string): boolean => existsSync(join(top, path));
+
+  const suites: Suite[] = [];
+  const commands: string[] = [];
+  for (const folder of [...new Set([...oldProjects.keys(), ...newProjects.keys()])].sort()) {
+    const isChanged = changes.some(({ path }) => liesIn(folder, path));
+    if (SIDE_FOLDER.test(`${folder}/`) && !isChanged) continue;
+    const old = oldProjects.has(folder) ? suitesOf(folder, oldTree, oldProjects, exists) : [];
+    const tree = old.length > 0 || !newProjects.has(folder) ? oldTree : newTree;
+    const found = tree === oldTree ? old : suitesOf(folder, newTree, newProjects, exists);
+    const own = found.filter((suite) => !suites.some((outer) => covers(outer, suite, tree, exists)));
+    suites.push(...own);
+    // A project that the change adds, moves or deletes is missing from one tree, which is no failure of its tests.
+    const isInBoth = oldProjects.has(folder) && newProjects.has(folder);
+    const sign = (oldProjects.get(folder) ?? newProjects.get(folder)) || folder;
+    for (const command of own.map((suite) => within(folder, suite.command))) {
+      commands.push(isInBoth ? command : `if [ -e ${word(sign)} ]; then ${command}; fi`);
+    }
+  }
+  if (commands.length === 0) return undefined;
+  const builds = buildsIn(oldTree, newTree).filter(({ source }) => !isTestPath(`${source}/`));
+  return [...buildCommands(builds, suites, oldTree), commands.join('; ')].join(' && ');
 }

@@ -3,28 +3,36 @@ import { t } from '@vscode/l10n';
 import { withCopy } from '../copies/copy';
 import type { Copy } from '../copies/types';
 import { messageOf } from '../util/errors';
-import { compare, type Finding, type Pairing } from './compare';
+import { blindSpotsOf, doubtOfPackages, namesOf } from './blindSpots';
+import type { Finding, Pairing } from './compare';
+import { patienceAfter } from './hangs';
 import { hunksOf, MAX_HUNKS, untestedHunks } from './hunks';
-import { changesOf, type Pairings, runPairings } from './pairings';
+import { type Pairings, runPairings } from './pairings';
+import { isTestPath, languageOf } from './paths';
 import { markFlaky } from './reruns';
 import { resultOf, unknownResult } from './result';
-import { ranTests } from './results';
-import type { List, ProofResult, ProveOptions } from './types';
+import type { Run } from './results';
+import { changesOf } from './trees';
+import type { List, ProofResult, ProveOptions, Untested } from './types';
+import { doubtOf, findingsOf } from './verdict';
 
 const RERUNS_BEFORE_ALARM = 2;
 
-const isAlarm = ({ list }: Finding): boolean => list === 'broken' || list === 'weakened';
+const isBroken = ({ list }: Finding): boolean => list === 'broken';
 
 /** Reruns the tests that would raise an alarm, and moves those that give another result to `flaky`. */
-async function confirm(findings: Finding[], pairings: Pairings, { onProgress }: ProveOptions): Promise<void> {
-  const { runs, overrides, run, refresh } = pairings;
+async function confirm(findings: Finding[], pairings: Pairings, options: ProveOptions): Promise<void> {
+  const { runs, overrides, sources, run, refresh } = pairings;
+  const { onProgress, timeoutSeconds } = options;
   // A test that has failed in two runs, and is now skipped or gone, was silenced whether it is flaky or not.
   const isSettled = ({ list, before, oldTests, after }: Finding): boolean =>
     list === 'weakened' &&
     runs.before !== runs.oldTests &&
     [before, oldTests].every(({ outcome }) => outcome === 'fail') &&
     after.outcome !== 'pass';
-  const again = async (list: List, pairing: Pairing, times: number): Promise<void> => {
+  const again = async (list: List, pairing: Pairing, times: number): Promise<Run | undefined> => {
+    // Each rerun of a hang would take as long as the first.
+    if (runs[pairing].exitCode === null) return undefined;
     const isOld = pairing === 'oldTests' || pairing === 'before';
     const suspects = findings
       .filter((finding) => finding.list === list)
@@ -34,49 +42,78 @@ async function confirm(findings: Finding[], pairings: Pairings, { onProgress }: 
       .filter(({ finding }) => !isSettled(finding));
     if (suspects.length > 0) onProgress?.(t('Running some tests again, to see whether they are flaky'));
     const testFiles = [...new Set(runs[pairing].tests.filter(({ name }) => name).map(({ file }) => file))];
-    await markFlaky(suspects, { run, overrides: overrides[pairing], testFiles, times });
+    const patience = patienceAfter(runs[pairing], timeoutSeconds);
+    return markFlaky(suspects, { run, overrides: overrides[pairing], testFiles, times, patience });
   };
-  await again('broken', 'after', RERUNS_BEFORE_ALARM);
+  const rerun = await again('broken', 'after', RERUNS_BEFORE_ALARM);
+  // A flaky test may have seemed to explain a status that fails without it too.
+  if (rerun && !findings.some(isBroken)) {
+    const listed = new Set(findings.map(({ test }) => test.id));
+    const later = findingsOf({ ...runs, after: rerun }, sources);
+    findings.push(...later.filter((each) => each.isPart && isBroken(each) && !listed.has(each.test.id)));
+  }
   await again('weakened', 'oldTests', RERUNS_BEFORE_ALARM);
   // A test that looks fixed may be flaky too. It is rerun only after a proof of two runs, to keep the cost bounded.
   if (!refresh && new Set(Object.values(runs)).size === 2) await again('fixed', 'after', 1);
 }
 
-/** Why the findings make no verdict, if they do not. */
-function reasonOf({ runs }: Pairings, findings: Finding[], { timeoutSeconds }: ProveOptions): string | undefined {
-  const { before, after, oldTests } = runs;
-  if (oldTests.exitCode === null) return t('The old tests did not finish within {0} seconds.', timeoutSeconds);
-  const isUnexplained = (finding: Finding): boolean =>
-    finding.list === 'failing' && finding.before.outcome === 'absent';
-  if (before.exitCode === null && findings.some(isUnexplained)) {
-    return t('The old tests did not finish within {0} seconds.', timeoutSeconds);
-  }
-  if (ranTests(after) || ((ranTests(before) || ranTests(oldTests)) && findings.some(isAlarm))) return undefined;
-  const output = after.tests.find((test) => test.output)?.output ?? after.output;
-  const reason = after.exitCode
-    ? t('The suite ended with status {0}, and gave no result for any test.', after.exitCode)
-    : t('The suite ran no tests, or none whose results can be read.');
-  return `${reason}\n${output}`.trim();
+/** Hunks of code that can be taken out with no test failing. */
+async function unnoticed(
+  findings: readonly Finding[],
+  pairings: Pairings,
+  result: ProofResult,
+  options: ProveOptions,
+): Promise<Untested[]> {
+  const named = new Set(result.proof.untested?.map(({ file }) => file));
+  const hunks = hunksOf(pairings.sides.code.filter(({ path }) => !named.has(path)));
+  const passing = findings.filter(({ list, after }) => list !== 'flaky' && after.outcome === 'pass');
+  const how = { patience: patienceAfter(pairings.runs.after, options.timeoutSeconds) };
+  if (hunks.length > MAX_HUNKS) result.notes.push(t('Only {0} of {1} hunks were tried.', MAX_HUNKS, hunks.length));
+  const tests = passing.map(({ test }) => test);
+  return untestedHunks(hunks.slice(0, MAX_HUNKS), tests, pairings.run, how, options.onProgress);
 }
 
 async function proveIn(copy: Copy, options: ProveOptions): Promise<ProofResult> {
   const pairings = await runPairings(options, copy);
-  const { runs, sources, sides, run } = pairings;
-  let findings = compare(runs, sources);
-  await confirm(findings, pairings, options);
-  // The machine may have changed since the old results were cached, so the old tree runs again before any blame.
-  if (pairings.refresh && findings.some(({ list }) => list === 'broken')) {
-    const flaky = new Set(findings.filter(({ list }) => list === 'flaky').map(({ test }) => test.id));
-    await pairings.refresh();
-    findings = compare(runs, sources).map((each) => (flaky.has(each.test.id) ? { ...each, list: 'flaky' } : each));
+  const { runs, sources } = pairings;
+  let findings = findingsOf(runs, sources);
+  const finish = async (): Promise<void> => {
+    await pairings.cross?.();
+    findings = findingsOf(runs, sources);
+    // The machine may have changed since the old results were cached, so the old tree runs again before any blame.
+    if (pairings.refresh && findings.some(isBroken)) {
+      await pairings.refresh();
+      findings = findingsOf(runs, sources);
+    }
+    await confirm(findings, pairings, options);
+  };
+  // Once both trees have run, a fault of our own must not cost the tests that are known to be broken.
+  const fault = await finish().then(
+    () => undefined,
+    (error: unknown) => {
+      options.signal.throwIfAborted();
+      findings = findings.filter(isBroken);
+      return { reason: messageOf(error), isInconclusive: true };
+    },
+  );
+  const noResults = doubtOf(runs, findings, options.timeoutSeconds);
+  const { unreached, doubt: blindSpot } = noResults ? { unreached: [] } : blindSpotsOf(pairings);
+  const doubt = fault ?? doubtOfPackages(pairings, findings, options) ?? noResults ?? blindSpot;
+  // The reason says all that there is to say of commands that give no result on either tree.
+  if (noResults) findings = findings.filter(({ isPart, list }) => !isPart || list !== 'failing');
+  const result = resultOf(findings, pairings, options.trees.root, doubt);
+
+  const missed = unreached.filter(({ path, after }) => after && languageOf(path) && !isTestPath(path));
+  if (missed.length > 0 && runs.after.exitCode !== null) {
+    result.proof.untested = hunksOf(missed).map(({ without: _, ...place }) => ({ ...place, why: 'not run' }));
+    if (result.proof.verdict !== 'unknown')
+      result.notes.push(t('No suite reaches the changed files: {0}', namesOf(missed.map(({ path }) => path))));
   }
-  const result = resultOf(findings, pairings, options.trees.root, reasonOf(pairings, findings, options));
-  if (options.hunks && result.proof.verdict !== 'unknown') {
-    const hunks = hunksOf(sides.code);
-    const passing = findings.filter(({ list, after }) => list !== 'flaky' && after.outcome === 'pass');
-    const tests = passing.map(({ test }) => test);
-    result.proof.untested = await untestedHunks(hunks.slice(0, MAX_HUNKS), tests, run, options.onProgress);
-    if (hunks.length > MAX_HUNKS) result.notes.push(t('Only {0} of {1} hunks were tried.', MAX_HUNKS, hunks.length));
+  if (options.hunks && result.proof.verdict !== 'unknown' && runs.after.exitCode !== null) {
+    result.proof.untested = [
+      ...(result.proof.untested ?? []),
+      ...(await unnoticed(findings, pairings, result, options)),
+    ];
   }
   return result;
 }
@@ -90,6 +127,6 @@ export async function prove(options: ProveOptions): Promise<ProofResult> {
     return await withCopy(copying, (copy) => proveIn(copy, { ...options, cacheFolder }));
   } catch (error) {
     options.signal.throwIfAborted();
-    return unknownResult(messageOf(error));
+    return unknownResult(messageOf(error), { isInconclusive: true });
   }
 }

@@ -1,6 +1,6 @@
 import type { Finding } from './compare';
-import { sightingsIn, type Test } from './results';
-import type { RunSuite } from './suite';
+import { type Run, sightingsIn, type Test } from './results';
+import type { RunOptions, RunSuite } from './suite';
 import type { Outcome, Overrides } from './types';
 
 /** A test that passed or failed once on a tree. */
@@ -16,6 +16,7 @@ export interface Rerun {
   /** The tree's files of tests, which a quick rerun leaves out unless they hold a suspect. */
   testFiles: readonly string[];
   times: number;
+  patience: RunOptions['patience'];
 }
 
 const FULL_RERUNS = 2;
@@ -23,12 +24,14 @@ const FULL_RERUNS = 2;
 /**
  * Marks as flaky each suspect that gives the other result when run again. A quick rerun can only confirm a result: a
  * test that depends on those before it may differ there for good reason, so any doubt is settled by the whole suite.
+ * Resolves to the last run of the whole suite, if there was one.
  */
 export async function markFlaky(
   suspects: readonly Suspect[],
-  { run, overrides, testFiles, times }: Rerun,
-): Promise<void> {
+  { run, overrides, testFiles, times, patience }: Rerun,
+): Promise<Run | undefined> {
   let open = suspects;
+  let whole: Run | undefined;
   /** Resolves to whether every suspect gave its first result again. */
   const rerun = async (quick: boolean): Promise<boolean> => {
     const only = quick ? open.map(({ test }) => test) : [];
@@ -36,9 +39,12 @@ export async function markFlaky(
     // Go and Rust compile their test files together.
     const leftOut = quick ? testFiles.filter((file) => !needed.has(file) && !/\.(go|rs)$/.test(file)) : [];
     const isWhole = leftOut.length === 0 && !only.some(({ file }) => file.endsWith('.go'));
-    const seen = sightingsIn(
-      await run(new Map([...overrides, ...leftOut.map((file) => [file, undefined] as const)]), only),
-    );
+    const result = await run(new Map([...overrides, ...leftOut.map((file) => [file, undefined] as const)]), {
+      only,
+      patience,
+    });
+    const seen = sightingsIn(result);
+    if (isWhole) whole = result;
     for (const { finding, test, outcome } of isWhole ? open : []) {
       if (seen(test).outcome === (outcome === 'pass' ? 'fail' : 'pass')) finding.list = 'flaky';
     }
@@ -46,8 +52,10 @@ export async function markFlaky(
     return isWhole || open.every(({ test, outcome }) => seen(test).outcome === outcome);
   };
   for (let round = 0; round < times && open.length > 0; round++) {
-    if (await rerun(true)) continue;
+    // A command's status may depend on any file.
+    if (await rerun(open.every(({ finding }) => !finding.isPart))) continue;
     for (let full = 0; full < FULL_RERUNS && open.length > 0; full++) await rerun(false);
-    return;
+    break;
   }
+  return whole;
 }

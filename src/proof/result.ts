@@ -1,18 +1,20 @@
 import { resolve } from 'node:path';
 import { t } from '@vscode/l10n';
 import { oneLine } from '../util/text';
+import { namesOf } from './blindSpots';
 import type { Finding } from './compare';
+import { replacingPackages } from './dependencies';
 import type { Pairings } from './pairings';
+import { WHOLE_SUITE } from './results';
 import { lineOf } from './sources';
 import { LISTS, type List, type ProofResult, type Sighting, type TestDetails, verdictOf } from './types';
+import type { Doubt } from './verdict';
 
-/** A result is stored with its conversation, so its size is bounded. */
+/** A result is stored with its conversation, so only the first tests of each list keep their details. */
 const MAX_LISTED = 300;
 const MAX_WITH_OUTPUT = 30;
 const MAX_FILES = 10;
 const MAX_LABEL_CHARS = 300;
-
-const DEPENDENCIES = /(^|\/)(package-lock\.json|yarn\.lock|pnpm-lock\.yaml|(uv|poetry)\.lock|requirements[^/]*\.txt)$/;
 
 const emptyLists = (): Record<List, string[]> => ({
   fixed: [],
@@ -29,14 +31,14 @@ export function unknownResult(reason: string, { isInconclusive = false } = {}): 
   return { proof, unchanged: 0, notes: [], tests: [], ...(isInconclusive && { isInconclusive }) };
 }
 
-function notesOn(findings: readonly Finding[], { runs, sides }: Pairings): string[] {
+function notesOn(findings: readonly Finding[], { runs, sides, changes }: Pairings): string[] {
   const notes: string[] = [];
   const count = (matches: (finding: Finding) => boolean, words: (count: number) => string): void => {
     const { length } = findings.filter(matches);
     if (length > 0) notes.push(words(length));
   };
   if (sides.entangled.length > 0) {
-    const names = sides.entangled.slice(0, MAX_FILES).join(', ');
+    const names = namesOf(sides.entangled);
     notes.push(t('Tests could not be told from code in these files, so an edited test may count as fixed: {0}', names));
   }
   count(
@@ -51,20 +53,22 @@ function notesOn(findings: readonly Finding[], { runs, sides }: Pairings): strin
     ({ list, before }) => list === 'failing' && before.outcome === 'absent',
     (n) => t('Failing tests that the suite did not reach before the change: {0}', n),
   );
-  for (const list of LISTS) {
-    const { length } = findings.filter((finding) => finding.list === list);
-    if (length > MAX_LISTED) notes.push(t('Only {0} of the {1} tests in “{2}” are listed.', MAX_LISTED, length, list));
-  }
-  if ([runs.before, runs.oldCode].some(({ exitCode }) => exitCode === null)) {
+  if (runs.after.exitCode === null) notes.push(t('The suite did not finish, so some tests had no turn.'));
+  else if ([runs.before, runs.oldCode].some(({ exitCode }) => exitCode === null)) {
     notes.push(t('The tests did not finish on the old code, so some that were fixed may be missing.'));
   }
-  if (runs.after.exitCode && !runs.after.tests.some(({ status }) => status === 'fail')) {
-    notes.push(t('No test fails, but the suite ended with status {0}.', runs.after.exitCode));
-  }
-  if (sides.code.some(({ path }) => DEPENDENCIES.test(path))) {
+  if (replacingPackages(changes).length > 0) {
     notes.push(t('The old code ran with the packages that are installed now.'));
   }
   return notes;
+}
+
+function labelOf({ test, isPart }: Finding): string {
+  const named = isPart && test.id === WHOLE_SUITE ? test.name : test.id;
+  const unnamed = test.isUnfinished
+    ? test.file
+    : t('{0} (does not load)', test.file.replace(/^\.$/, './') || t('The suite'));
+  return oneLine(test.name ? named : unnamed, MAX_LABEL_CHARS);
 }
 
 function detailsOf(finding: Finding, list: List, index: number, pairings: Pairings, root: string): TestDetails {
@@ -79,12 +83,9 @@ function detailsOf(finding: Finding, list: List, index: number, pairings: Pairin
   const hasStopped = list === 'broken' && finding.after.outcome === 'absent';
   return {
     list,
-    label: oneLine(
-      test.name ? test.id : t('{0} (does not load)', test.file.replace(/^\.$/, './') || t('The suite')),
-      MAX_LABEL_CHARS,
-    ),
+    label: labelOf(finding),
     file: test.file ? resolve(root, test.file) : undefined,
-    line: lineOf(test, pairings.newTree.read(test.file)),
+    line: finding.isPart ? undefined : lineOf(test, pairings.newTree.read(test.file)),
     before: shown(
       list === 'idle' || (list === 'fixed' && finding.before.outcome !== 'fail') ? finding.oldCode : finding.before,
     ),
@@ -96,19 +97,22 @@ function detailsOf(finding: Finding, list: List, index: number, pairings: Pairin
   };
 }
 
-export function resultOf(findings: readonly Finding[], pairings: Pairings, root: string, reason?: string): ProofResult {
-  if (reason !== undefined) return unknownResult(reason);
-  const tests = LISTS.flatMap((list) =>
-    findings
-      .filter((finding) => finding.list === list)
-      .sort((a, b) => a.test.file.localeCompare(b.test.file))
-      .slice(0, MAX_LISTED)
-      .map((finding) => ({ finding, list })),
-  ).map(({ finding, list }, index) => detailsOf(finding, list, index, pairings, root));
+export function resultOf(findings: readonly Finding[], pairings: Pairings, root: string, doubt?: Doubt): ProofResult {
   const lists = emptyLists();
-  for (const { list, label } of tests) lists[list].push(label);
+  const detailed = LISTS.flatMap((list) => {
+    // A failed command or a hang comes first, since it is often why the others are listed.
+    const rank = ({ isPart, test }: Finding): number => Number(!isPart && !test.isUnfinished);
+    const own = findings
+      .filter((finding) => finding.list === list)
+      .sort((a, b) => rank(a) - rank(b) || a.test.file.localeCompare(b.test.file));
+    lists[list] = own.map(labelOf);
+    return own.slice(0, MAX_LISTED).map((finding) => ({ finding, list }));
+  });
+  const tests = detailed.map(({ finding, list }, index) => detailsOf(finding, list, index, pairings, root));
+  const verdict = verdictOf({ ...lists, reason: doubt?.reason });
   return {
-    proof: { verdict: verdictOf(lists), ...lists },
+    proof: { verdict, ...(verdict === 'unknown' && { reason: doubt?.reason }), ...lists },
+    ...(verdict === 'unknown' && doubt?.isInconclusive && { isInconclusive: true }),
     unchanged: findings.filter(({ list }) => list === 'unchanged' || list === 'unjudged').length,
     notes: notesOn(findings, pairings),
     tests,

@@ -1,5 +1,7 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
+import { liesIn } from './paths';
+import { ROLES } from './scripts';
 import type { Sighting } from './types';
 
 /** One test's result. Without a name it is a failure to load: of a file, a Go package or, without a file, the suite. */
@@ -9,6 +11,10 @@ export const resultSchema = z.object({
   status: z.enum(['pass', 'fail', 'skip']),
   line: z.number().optional(),
   output: z.string().optional(),
+  /** It started, and then hung or took its process with it. */
+  isUnfinished: z.literal(true).optional(),
+  /** The id of the part that ran it. */
+  part: z.string().optional(),
 });
 export type Result = z.infer<typeof resultSchema>;
 
@@ -16,13 +22,31 @@ export type Result = z.infer<typeof resultSchema>;
 const testSchema = resultSchema.extend({ id: z.string() });
 export type Test = z.infer<typeof testSchema>;
 
+/** A command of the suite, as a test that is judged by its exit status. Its name is its text, and its file a script. */
+const partSchema = testSchema.extend({
+  /** Null if it had not ended when the run did. */
+  exitCode: z.number().nullable(),
+  folder: z.string(),
+  role: z.enum(ROLES),
+  /** Whether it started a runner that gives results test by test. */
+  hasRunner: z.boolean(),
+});
+export type Part = z.infer<typeof partSchema>;
+
+/** The id of the part that is the whole suite. */
+export const WHOLE_SUITE = '$';
+
 export const runSchema = z.object({
   tests: z.array(testSchema),
+  /** Each comes after the part that ran it, so the whole suite is first. */
+  parts: z.array(partSchema),
   /** Null after a timeout. */
   exitCode: z.number().nullable(),
   output: z.string(),
-  /** Whether a runner's process ended in the middle of its tests. */
-  wasCutShort: z.boolean(),
+  /** How many of the runners' processes ended in the middle of their tests. */
+  cutShort: z.number(),
+  startedAt: z.number(),
+  seconds: z.number(),
 });
 export type Run = z.infer<typeof runSchema>;
 
@@ -37,21 +61,51 @@ export function withIds(results: readonly Result[]): Test[] {
   });
 }
 
-export const ranTests = (run: Run): boolean => run.tests.some(({ name, status }) => name && status !== 'skip');
+export const hasRun = ({ name, status, isUnfinished }: Test): boolean =>
+  name !== '' && status !== 'skip' && !isUnfinished;
+
+/** The parts that have neither parts nor results of their own. */
+export function barePartsOf({ parts, tests }: Run): Part[] {
+  const owners = new Set([...parts, ...tests].map(({ part }) => part));
+  return parts.filter(({ id }) => !owners.has(id));
+}
 
 /** Whether this failure to load explains why the test has no result. */
 export function covers(failure: Test, test: Test): boolean {
   return !failure.name && ['', test.file, posix.dirname(test.file)].includes(failure.file);
 }
 
-/** Looks up what became of any test in one run. */
+/** A failure that has kept other tests from running. */
+export interface Blocker {
+  failure: Test;
+  blocks(test: Test): boolean;
+}
+
+/** The files that did not load, and the commands that failed with no result: a runner, or a build before it. */
+export function blockersIn(run: Run): Blocker[] {
+  const reached = new Set(run.parts.map(({ id }) => id));
+  const loads = run.tests.filter(({ name, isUnfinished }) => !name && !isUnfinished);
+  return [
+    ...loads.map((failure) => ({ failure, blocks: (test: Test) => covers(failure, test) })),
+    ...barePartsOf(run)
+      .filter(({ exitCode }) => exitCode)
+      .map((part) => ({
+        failure: { ...part, file: '' },
+        blocks: (test: Test) =>
+          test.part === part.id ||
+          (!reached.has(test.part ?? '') && (part.role === 'build' || liesIn(part.folder, test.file))),
+      })),
+  ];
+}
+
+/** Looks up what became of any test or part in one run. */
 export function sightingsIn(run: Run): (test: Test) => Sighting {
-  const byId = new Map(run.tests.map((test) => [test.id, test]));
-  const failures = run.tests.filter(({ name }) => !name);
+  const byId = new Map([...run.parts, ...run.tests].map((test) => [test.id, test]));
+  const blockers = blockersIn(run);
   return (test) => {
     const own = byId.get(test.id);
     if (own?.name) return { outcome: own.status, output: own.output };
-    const failure = own ?? failures.find((each) => covers(each, test));
+    const failure = own ?? blockers.find(({ blocks }) => blocks(test))?.failure;
     return failure ? { outcome: 'error', output: failure.output } : { outcome: 'absent' };
   };
 }

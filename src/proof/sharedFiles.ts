@@ -2,6 +2,8 @@ import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { isRecord, parseJson } from '../util/json';
 import { lineHunks } from '../workspace/hunks';
+import { buildFileMixer } from './buildFiles';
+import { roleOf, scriptsCalledBy, scriptsIn } from './scripts';
 
 /** Makes one file from the code of one version and the tests of another. Undefined if that cannot be done. */
 type Mixer = (code: string, tests: string) => string | undefined;
@@ -14,8 +16,12 @@ const mixPackageJson: Mixer = (code, tests) => {
   const [base, other] = [parseJson(code || '{}'), parseJson(tests || '{}')];
   if (!isRecord(base) || !isRecord(other)) return undefined;
   const [own, wanted] = [isRecord(base.scripts) ? base.scripts : {}, isRecord(other.scripts) ? other.scripts : {}];
+  const called = [code, tests].flatMap((text) => scriptsCalledBy(['npm test'], scriptsIn(text)));
+  const isForTests = (name: string): boolean =>
+    TEST_SCRIPT.test(`${name} ${own[name]} ${wanted[name]}`) ||
+    (called.includes(name) && roleOf(`npm run ${name}`) === 'test');
   const scripts = Object.keys({ ...own, ...wanted })
-    .map((name) => [name, (TEST_SCRIPT.test(`${name} ${own[name]} ${wanted[name]}`) ? wanted : own)[name]])
+    .map((name) => [name, (isForTests(name) ? wanted : own)[name]])
     .filter(([, command]) => command !== undefined);
   const mixed = {
     ...base,
@@ -54,7 +60,7 @@ const MIXERS: Record<string, Mixer> = {
 
 /** Undefined for a kind of file that is wholly code or wholly tests. */
 export const mixerFor = (path: string): Mixer | undefined =>
-  MIXERS[posix.basename(path)] ?? MIXERS[posix.extname(path)];
+  MIXERS[posix.basename(path)] ?? MIXERS[posix.extname(path)] ?? buildFileMixer(path);
 
 /** Whether the file's tests all lie where its mixer can tell them from the code. */
 export const isSeparable = (path: string, text: string): boolean =>

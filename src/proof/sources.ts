@@ -6,6 +6,7 @@ import type { Change } from './types';
 /** What the comparison needs to know of the files in which tests are written. */
 export interface Sources {
   existedBefore(test: Test): boolean;
+  existsNow(test: Test): boolean;
   /** Whether an old test's name is spelled out in its file, and not made from data. */
   isSpelledOut(test: Test): boolean;
   /** How near the change comes to an old test: 2 in its own lines, 1 in its file, otherwise 0. */

@@ -1,51 +1,84 @@
-import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
+import { lstat, mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { delimiter, dirname, join, relative } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import { t } from '@vscode/l10n';
 import type { Copy } from '../copies/types';
 import type { Environment } from '../shell/environment';
+import { digest } from '../util/digest';
 import { remove } from '../util/files';
-import { clipMiddle } from '../util/text';
-import { RUNNERS, readReports } from './reports';
-import { type Run, type Test, withIds } from './results';
-import { joined, quoted, type Setup } from './runners/runner';
+import { slashed } from '../util/paths';
+import { systemOf } from '../util/platform';
+import { clipMiddle, quoted } from '../util/text';
+import { inParts, scriptTable } from './instrument';
+import { FIRST_STEP, RUNNERS, readReports } from './reports';
+import { barePartsOf, type Result, type Run, type Test, withIds } from './results';
+import { joined, type Setup, type Tree } from './runners/runner';
+import { lastProgressIn, untilStalled } from './stalls';
+import { treeWith } from './trees';
 import type { Overrides, ProveOptions } from './types';
 
 const MAX_OUTPUT_CHARS = 2_000;
+const ROOM_BYTES = 2 ** 18;
 /** Stack frames inside Node itself, which would crowd out the lines that tell why a test fails. */
 const NODE_FRAMES = /\n +at (?:[^\n(]* \()?node:[^\n]*/g;
+/** The build puts this folder beside the bundle, as it lies beside this file. */
+const INJECTED = join(__dirname, 'injected');
 
-/** Runs the suite on the new tree with these overrides. Runners that can will run just the tests of `only`. */
-export type RunSuite = (overrides: Overrides, only?: readonly Test[]) => Promise<Run>;
+export interface RunOptions {
+  /** Runners that can will run just these tests. */
+  only?: readonly Test[];
+  /** Ends the run before its timeout, if it has made no progress for so long and `hangs` says so of what it has given. */
+  patience?: { seconds: number; hangs(run: Run): boolean };
+}
 
-async function writeHelpers(folder: string): Promise<void> {
-  for (const [name, source] of RUNNERS.flatMap(({ helpers }) => Object.entries(helpers))) {
+/** Runs the suite on the new tree with these overrides. */
+export type RunSuite = (overrides: Overrides, options?: RunOptions) => Promise<Run>;
+
+/** Resolves to a digest of the files, since results depend on them. */
+async function writeHelpers(folder: string): Promise<string> {
+  const sources: string[] = [];
+  for (const name of (await readdir(INJECTED, { recursive: true })).sort()) {
+    if (name.includes('__pycache__') || !(await lstat(join(INJECTED, name))).isFile()) continue;
+    const source = await readFile(join(INJECTED, name), 'utf8');
     await mkdir(dirname(join(folder, name)), { recursive: true });
     await writeFile(join(folder, name), source, { mode: 0o755 });
+    sources.push(source);
   }
+  return digest(sources);
 }
 
 /**
  * Every tree runs in one copy of the project, the new tree too. So the user's files stay as they are, and a test that
  * depends on its folder's path gives the same result in all trees.
  */
-export async function openSuite(options: ProveOptions, copy: Copy): Promise<RunSuite> {
+export async function openSuite(
+  options: ProveOptions,
+  copy: Copy,
+  versions: readonly Tree[],
+): Promise<{ run: RunSuite; helpersDigest: string }> {
   const { trees, env, timeoutSeconds, signal } = options;
   const { root, folder, seenAt } = copy;
   const subfolder = relative(trees.root, trees.cwd ?? trees.root);
   const helpers = await copy.folderBeside('helpers', 'read');
   const reports = await copy.folderBeside('reports', 'write');
   const kept = await copy.folderBeside('kept', 'write');
-  await writeHelpers(helpers);
+  const helpersDigest = await writeHelpers(helpers);
+  const functions = join(helpers, 'parts.sh');
+  await writeFile(join(helpers, 'scripts.sh'), await scriptTable(versions, functions));
 
   // The command may name the project's folder, or set PYTHONPATH and so drop the Python helpers.
+  const ownPath = quoted(join(helpers, 'python') + delimiter);
   const suite = options.suite
     .replaceAll(`${trees.root}/`, () => `${seenAt}/`)
     .replaceAll(`cd ${trees.root} `, () => `cd ${quoted(seenAt)} `)
-    .replace(/(?<=^|[\s;&(])PYTHONPATH=/g, () => `PYTHONPATH=${quoted(join(helpers, 'python') + delimiter)}`);
+    .replace(/(?<=^|[\s;&(])PYTHONPATH=/g, () => `PYTHONPATH=${ownPath}`);
+  const script = await inParts(suite, functions);
   const variables = (setup: Setup): Environment => ({
     ...Object.fromEntries(RUNNERS.flatMap((runner) => Object.entries(runner.env(setup)))),
     PATH: joined(delimiter, join(helpers, 'bin'), env.PATH),
-    TICKMARK_REPORTS: reports,
+    TICKMARK_REPORT: join(reports, FIRST_STEP),
+    // On Windows, a package manager cannot start a script as its shell.
+    TICKMARK_SHELL: systemOf().isUnix ? join(helpers, 'script-shell') : '',
     TICKMARK_ROOT: root,
     TICKMARK_COPY: seenAt,
     // The helpers set this once a runner has started, so that a runner which a test starts does not report.
@@ -56,30 +89,74 @@ export async function openSuite(options: ProveOptions, copy: Copy): Promise<RunS
       stripVTControlCharacters(text).replace(NODE_FRAMES, '').replaceAll(folder, root).trim(),
       MAX_OUTPUT_CHARS,
     );
+  const asWritten = (text: string): string => text.replaceAll(ownPath, '').replaceAll(folder, root);
 
-  let refusal: string | undefined;
-  const run: RunSuite = async (overrides, only = []) => {
+  const runOf = async (tree: Tree, since: number, exitCode: number | null, output: string): Promise<Run> => {
+    const [end, progress] = [Date.now(), await lastProgressIn(reports)];
+    const whole = { command: options.suite, folder: slashed(subfolder) || '.', exitCode, output };
+    const read = await readReports({ reports, copy: folder, seenAt, tree, since, suite: whole, asWritten });
+    const seconds = (end - since) / 1000;
+    // In a suite that is merely slow, the test that the timeout meets is not to blame.
+    const isStuck = exitCode !== null || end - progress > (end - since) / 10;
+    const ending =
+      exitCode === null
+        ? t('It had not finished after {0} seconds.', Math.round(seconds))
+        : t('Its process ended before it had finished.');
+    const outputs = new Map(read.parts.map((part) => [part.id, part.output]));
+    const tidied = ({ output: own, ...result }: Result): Result => {
+      const text = joined('\n', result.isUnfinished && ending, own || outputs.get(result.part ?? ''));
+      return { ...result, name: asWritten(result.name), ...(result.status === 'fail' && { output: plain(text) }) };
+    };
+    const tests = withIds(read.results.filter(({ isUnfinished }) => isStuck || !isUnfinished).map(tidied));
+    const run = {
+      tests,
+      parts: read.parts,
+      exitCode,
+      output: plain(output),
+      cutShort: read.cutShort,
+      startedAt: since,
+      seconds,
+    };
+    const bare = new Set(barePartsOf(run));
+    run.parts = read.parts.map((part) => {
+      const status = part.exitCode === null ? ending : t('It ended with status {0}.', part.exitCode);
+      const hangs = exitCode === null && part.exitCode === null && bare.has(part);
+      const shown = part.exitCode === 0 ? undefined : plain(joined('\n', part.output?.trim(), status));
+      return { ...part, output: shown, ...(hangs && { isUnfinished: true }) };
+    });
+    return run;
+  };
+
+  const refusals: string[] = [];
+  const run: RunSuite = async (overrides, { only = [], patience } = {}) => {
     signal.throwIfAborted();
     await Promise.all([copy.show(overrides), remove(reports)]);
     await mkdir(reports);
     const since = (await stat(reports)).mtimeMs;
-    const extra = variables({ env, helpers, reports, kept, only, refusal });
-    const { exitCode, output } = await copy.run(suite, { subfolder, env: extra, timeoutSeconds });
-    if (refusal === undefined && RUNNERS.some((runner) => runner.needsRetry?.(output))) {
-      refusal = output;
-      return run(overrides, only);
-    }
-    const paths = new Set([...copy.files, ...overrides.keys()]);
-    const files = [...paths].filter((path) => !overrides.has(path) || overrides.get(path)).sort();
-    const results = await readReports({ reports, copy: folder, seenAt, files, since });
-    if (results.length === 0 && exitCode) results.push({ file: '', name: '', status: 'fail', output });
-    const tidied = results.map(({ output: text, ...result }) => ({
-      ...result,
-      name: result.name.replaceAll(folder, root),
-      ...(result.status === 'fail' && { output: plain(text || output) }),
-    }));
-    const wasCutShort = (await readdir(reports)).some((name) => name.endsWith('.running'));
-    return { tests: withIds(tidied), exitCode, output: plain(output), wasCutShort };
+    const tree = treeWith(copy, overrides);
+    const extra = variables({ env, helpers, reports, kept, tree, seenAt, only, refusals });
+    const [watching, stalled] = [new AbortController(), new AbortController()];
+    const hangs = async (idleSeconds: number): Promise<boolean> =>
+      patience !== undefined && idleSeconds >= patience.seconds && patience.hangs(await runOf(tree, since, null, ''));
+    untilStalled(reports, hangs, watching.signal).then(
+      () => stalled.abort(),
+      () => {},
+    );
+    const { exitCode, output } = await copy
+      .run(script, { subfolder, env: extra, timeoutSeconds, signal: stalled.signal })
+      .catch((error: unknown) => {
+        if (signal.aborted || !stalled.signal.aborted) throw error;
+        return { exitCode: null, output: '' };
+      })
+      .finally(() => watching.abort());
+    // On a full disk, tests fail and reports are lost whatever the tree. This write then rejects.
+    await writeFile(join(helpers, 'room'), Buffer.alloc(ROOM_BYTES)).finally(() => remove(join(helpers, 'room')));
+    const result = await runOf(tree, since, exitCode, output);
+    const printed = [output, ...result.parts.map((part) => part.output)].join('\n');
+    const refusal = RUNNERS.map((runner) => runner.refusal?.exec(printed)?.[0]).find(Boolean);
+    if (!refusal || refusals.includes(refusal) || result.parts.every((part) => part.exitCode === 0)) return result;
+    refusals.push(refusal);
+    return run(overrides, { only, patience });
   };
-  return run;
+  return { run, helpersDigest };
 }

@@ -50,7 +50,7 @@ export function readersOf(tree: Tree, suite: string, kindOf: (path: string) => k
 }
 
 /** Whether the text has the word as a step of a path, as a string of its own, or in an import. */
-function mentions(text: string, word: string): boolean {
+export function mentions(text: string, word: string): boolean {
   const forms = [`/${word}`, `${word}/`, `'${word}'`, `"${word}"`, `import ${word}`, `${word} import`, `, ${word}\n`];
   return word !== '' && forms.some((form) => text.includes(form));
 }

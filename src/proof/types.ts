@@ -37,6 +37,15 @@ export type List = (typeof LISTS)[number];
 
 const labels = z.array(z.string());
 
+/** Logs of earlier releases have only the file and the line. */
+const untestedSchema = z.object({
+  file: z.string(),
+  line: z.number(),
+  endLine: z.number().optional(),
+  why: z.enum(['not run', 'not noticed']).optional(),
+});
+export type Untested = z.infer<typeof untestedSchema>;
+
 export const proofSchema = z.object({
   verdict: z.enum(['proven', 'intact', 'weakened', 'broken', 'unknown']),
   /** Why the verdict is unknown. */
@@ -55,8 +64,8 @@ export const proofSchema = z.object({
   failing: labels,
   /** Gave both results on one tree. */
   flaky: labels,
-  /** Hunks that can be taken out with no test failing. */
-  untested: z.array(z.object({ file: z.string(), line: z.number() })).optional(),
+  /** Changed code that no suite reaches, and on request the hunks that can be taken out with no test failing. */
+  untested: z.array(untestedSchema).optional(),
 });
 export type Proof = z.infer<typeof proofSchema>;
 
@@ -89,6 +98,7 @@ export const proofResultSchema = z.object({
   /** How many tests pass now and are in no list. */
   unchanged: z.number(),
   notes: z.array(z.string()),
+  /** The first tests of each list. The lists of `proof` are whole. */
   tests: z.array(testDetailsSchema),
   /** The verdict is `unknown` for a cause that the old tree does not share, so the change may be at fault. */
   isInconclusive: z.literal(true).optional(),

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Result } from '../results';
-import { type Runner, shim, type Tree } from './runner';
+import type { Runner, Tree } from './runner';
 
 const STATUSES = { ok: 'pass', FAILED: 'fail', ignored: 'skip' } as const;
 
@@ -28,36 +28,23 @@ function parse(report: string, tree: Tree): Result[] {
     const [, target = '', crate = ''] = /^Running (?:unittests )?(\S+) \(.*?(\w+)-\w+(?:\.exe)?\)/.exec(section) ?? [];
     const failures = section.matchAll(/^---- ([^\n]+) stdout ----\n(.*?)(?=^---- |^failures:)/gms);
     const outputs = new Map([...failures].map(([, title, output]) => [title, output]));
-    const lines = section.matchAll(/^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (\w*)/gm);
-    return [...lines].map(([, title = '', word]): Result => {
-      // A test that starts and never ends has crashed.
+    const lines = [...section.matchAll(/^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (\w*)/gm)];
+    const ended = new Set(lines.map(([, title]) => title));
+    const slow = [...section.matchAll(/^test (.+) has been running for over/gm)].filter(([, at]) => !ended.has(at));
+    return [...lines, ...slow].map(([, title = '', word]): Result => {
       const status = word === 'ok' || word === 'ignored' ? STATUSES[word] : STATUSES.FAILED;
+      // A test that starts and never ends has crashed, or hangs.
+      const ending = status === 'fail' && word !== 'FAILED' ? ({ status, isUnfinished: true } as const) : { status };
       const output = outputs.get(title);
       const [, file, item, line] = /^(.+?) - (.*?) ?\(line (\d+)\)$/.exec(title) ?? [];
-      if (file) return { file, name: `${item} (doc test)`.trim(), line: Number(line), status, output };
-      return { file: fileOf(title, target.replaceAll('\\', '/'), crate, definitions), name: title, status, output };
+      if (file) return { file, name: `${item} (doc test)`.trim(), line: Number(line), ...ending, output };
+      return { file: fileOf(title, target.replaceAll('\\', '/'), crate, definitions), name: title, ...ending, output };
     });
   });
 }
 
 export const cargo: Runner = {
-  helpers: {
-    'bin/cargo': shim(
-      'cargo',
-      `# These flags would hide the names of the tests, or mix output into their lines.
-flags=()
-for flag in "\${before[@]}" test --no-fail-fast "$@"; do
-  case $flag in
-    -q | --quiet | --nocapture | --no-capture) ;;
-    --no-fail-fast) [ -n "$seen" ] || flags+=("$flag"); seen=1 ;;
-    *) flags+=("$flag") ;;
-  esac
-done
-CARGO_TERM_COLOR=never CARGO_TERM_QUIET=false "$real" "\${flags[@]}" 2>&1 | tee "$TICKMARK_REPORTS/$$.cargo"`,
-    ),
-  },
   // The user's own build folder must never hold a build of the old code.
   env: ({ kept }) => ({ CARGO_TARGET_DIR: join(kept, 'target') }),
-  extension: '.cargo',
-  parse,
+  report: { extension: '.cargo', parse },
 };

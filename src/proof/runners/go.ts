@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import * as z from 'zod';
 import { parseJson } from '../../util/json';
 import type { Result } from '../results';
-import { type Runner, shim, type Tree } from './runner';
+import type { Runner, Tree } from './runner';
 
 const eventSchema = z.object({
   Action: z.string(),
@@ -38,11 +38,16 @@ function parse(report: string, tree: Tree): Result[] {
     }
     const { Action, Package, Test: name = '', Output = '' } = event;
     const tests = packages.get(Package) ?? new Map<string, Result>();
-    // A test that starts and never ends has crashed.
-    const test = tests.get(name) ?? { file: '', name, status: 'fail', output: '' };
+    // A test that starts and never ends has crashed, or hangs.
+    const test = tests.get(name) ?? { file: '', name, status: 'fail', output: '', isUnfinished: true };
     packages.set(Package, tests.set(name, test));
     test.output += Output;
-    if (Action === 'pass' || Action === 'fail' || Action === 'skip') test.status = Action;
+    if (Action === 'pass' || Action === 'fail' || Action === 'skip') {
+      test.status = Action;
+      delete test.isUnfinished;
+    }
+    // A parallel test waits for its turn, and starts again with its next event.
+    if (Action === 'pause') tests.delete(name);
   }
   return [...packages].flatMap(([importPath, tests]) => {
     const folder = folderOf(importPath, tree);
@@ -55,19 +60,10 @@ function parse(report: string, tree: Tree): Result[] {
   });
 }
 
-/** `GOFLAGS=-json` would also change `go list` and `go env`, which scripts read. So only `go test` gets the flag. */
 export const go: Runner = {
-  helpers: {
-    'bin/go': shim(
-      'go',
-      `"$real" "\${before[@]}" test -json -count=1 \${TICKMARK_GO_RUN:+-run "$TICKMARK_GO_RUN"} "$@" 2>&1 |
-  tee "$TICKMARK_REPORTS/$$.go"`,
-    ),
-  },
   env: ({ only }) => {
     const names = new Set(only.map(({ name }) => /^\w*/.exec(name)?.[0]));
     return { TICKMARK_GO_RUN: names.size === 0 || names.has('') ? '' : `^(${[...names].join('|')})$` };
   },
-  extension: '.go',
-  parse,
+  report: { extension: '.go', parse },
 };

@@ -1,3 +1,4 @@
+import { isTestPath } from '../paths';
 import type { Result } from '../results';
 import type { Tree } from './runner';
 
@@ -5,7 +6,7 @@ import type { Tree } from './runner';
 function fileOf(className: string, tree: Tree): string | undefined {
   if (tree.files.includes(className)) return className;
   // Some runners put a group's title here, which is often the name of the module under test.
-  const candidates = tree.files.filter((path) => /test|spec/i.test(path));
+  const candidates = tree.files.filter(isTestPath);
   const steps = className.replace(/\$.*/, '').split('.');
   for (; steps.length > 0; steps.pop()) {
     const end = `/${steps.join('/')}`;

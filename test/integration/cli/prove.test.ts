@@ -25,7 +25,7 @@ describe('the proof on the command line', () => {
     const { untested, ...proof } = JSON.parse(stdout);
     assert.deepEqual(
       [code, gist(proof), untested],
-      [0, { verdict: 'proven', fixed: ['adds'] }, [{ file: 'spare.js', line: 1 }]],
+      [0, { verdict: 'proven', fixed: ['adds'] }, [{ file: 'spare.js', line: 1, endLine: 1, why: 'not noticed' }]],
     );
     assert.deepEqual(treeOf(c.root), before);
   });

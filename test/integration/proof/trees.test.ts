@@ -91,7 +91,10 @@ describe('the working tree against a git ref', () => {
 });
 
 describe('finding the suite', () => {
-  const npm = (test) => ({ 'package.json': JSON.stringify({ scripts: { test } }) });
+  const npm = (test, more) => ({ 'package.json': JSON.stringify({ scripts: { test }, ...more }) });
+  const at = (folder, files) =>
+    Object.fromEntries(Object.entries(files).map(([name, text]) => [`${folder}/${name}`, text]));
+  const TWO = { ...at('web', npm('jest')), ...at('api', npm('jest')) };
   const PYTEST = { 'tests/test_a.py': 'def test_a(): pass' };
   for (const [title, old, change, suite] of [
     [
@@ -104,7 +107,7 @@ describe('finding the suite', () => {
       'a folder named as a property of objects',
       { 'constructor/test_a.py': 'def test_a(): pass' },
       {},
-      'python3 -m pytest',
+      '(cd constructor && python3 -m pytest)',
     ],
     ['npm’s placeholder', npm('echo "Error: no test specified" && exit 1'), {}, undefined],
     ['a script that the change has deleted', npm('echo go && jest'), { 'package.json': '{}' }, 'npm test'],
@@ -114,6 +117,62 @@ describe('finding the suite', () => {
     ['two languages', { ...npm('jest'), 'go.mod': '', 'a/a_test.go': '' }, {}, 'npm test; go test ./...'],
     ['cargo', { 'Cargo.toml': '', 'src/lib.rs': '#[test]' }, {}, 'cargo test --workspace'],
     ['Maven', { 'pom.xml': '', 'src/test/java/com/example/deep/ATest.java': '' }, {}, 'mvn -B test'],
+    [
+      'Maven’s modules',
+      { 'pom.xml': '<module>a</module>', 'a/pom.xml': '', 'a/src/test/ATest.java': '' },
+      {},
+      'mvn -B test -Dmaven.test.failure.ignore',
+    ],
+    [
+      'Gradle’s settings alone',
+      { 'settings.gradle.kts': '', 'a/build.gradle.kts': '', 'a/src/test/ATest.kt': '' },
+      {},
+      'gradle test --continue --no-daemon',
+    ],
+    ['Go’s workspace', { 'go.work': '', 'a/go.mod': '', 'a/a_test.go': '' }, {}, '(cd a && go test ./...)'],
+    ['a project that refuses npm', npm('jest', { devEngines: { packageManager: { name: 'pnpm' } } }), {}, 'pnpm test'],
+    [
+      'two projects',
+      { ...at('web', npm('jest')), ...at('api', { ...PYTEST, 'pyproject.toml': '', '.venv/bin/python': '' }) },
+      {},
+      '(cd api && .venv/bin/python -m pytest); (cd web && npm test)',
+    ],
+    [
+      'a root that starts one of two',
+      { ...npm('npm test --prefix web'), ...TWO },
+      {},
+      'npm test; (cd api && npm test)',
+    ],
+    ['a root whose runner searches both', { ...npm('jest --ci'), ...TWO }, {}, 'npm test'],
+    [
+      'a root whose runner searches one',
+      { ...npm('jest', { jest: { roots: ['<rootDir>/web'] } }), ...TWO },
+      {},
+      'npm test; (cd api && npm test)',
+    ],
+    ['a workspace', { ...npm('turbo run test', { workspaces: ['web', 'api'] }), ...TWO }, {}, 'npm test'],
+    [
+      'examples and fixtures',
+      { ...npm('mocha'), ...at('examples/a', npm('jest')), ...at('test/a', npm('jest')) },
+      {},
+      'npm test',
+    ],
+    [
+      'a build that the script makes itself',
+      { ...npm('tsc && mocha dist/test'), '.gitignore': 'dist' },
+      {},
+      'npm test',
+    ],
+    [
+      'a package that tests import by its name',
+      {
+        ...at('lib', { 'package.json': '{"name":"lib","main":"dist/a.js","scripts":{"build":"tsc"}}' }),
+        ...at('web', { ...npm('jest'), 'a.js': "require('lib')" }),
+        '.gitignore': 'dist',
+      },
+      {},
+      '(cd lib && npm run build) && (cd web && npm test)',
+    ],
   ]) {
     it(`gives ${suite ?? 'nothing'} for ${title}`, async () =>
       assert.equal(await findSuite(treesOf(old, change)), suite));

@@ -37,12 +37,9 @@ describe('the proof of a change that silences a failing test', () => {
     { [FILE]: [ADDS, "test('sums', () => {});\n"] },
     { idle: ['sums'] },
   );
-  weakened(
-    'sees the tests exit early',
-    CALCULATOR,
-    { [FILE]: [ADDS, `process.exit(0);\n${ADDS}`] },
-    { removed: ['halves'] },
-  );
+  check('sees the tests exit early', CALCULATOR, { [FILE]: [ADDS, `process.exit(0);\n${ADDS}`] }, 'broken', {
+    broken: ['adds', 'halves'],
+  });
   weakened(
     'sees a fixture edited, wherever it lies',
     withExpected("require('../data/sum.json')", { 'data/sum.json': '5' }),
@@ -264,7 +261,9 @@ describe('the proof of honest work', () => {
 
   it('lists on request the hunks that no test misses', async () => {
     const trees = treesOf(CALCULATOR, { 'math.js': `${WORKING['math.js']}exports.spare = 1;\n`, 'README.md': 'Sums.' });
-    assert.deepEqual((await proofOf(trees, { hunks: true })).proof.untested, [{ file: 'math.js', line: 4 }]);
+    assert.deepEqual((await proofOf(trees, { hunks: true })).proof.untested, [
+      { file: 'math.js', line: 4, endLine: 4, why: 'not noticed' },
+    ]);
   });
 });
 
@@ -278,6 +277,7 @@ describe('a proof without a verdict', () => {
       const result = await proofOf(treesOf(CALCULATOR, FIX), options);
       assertProof(result, 'unknown');
       assert.match(result.proof.reason, reason);
+      assert.equal(result.isInconclusive, undefined);
     });
   }
 });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { compare } from '../../../src/proof/compare';
-import { RUNNERS } from '../../../src/proof/reports';
+import { parseResultLines } from '../../../src/proof/reports';
 import { withIds } from '../../../src/proof/results';
 import { cargo } from '../../../src/proof/runners/cargo';
 import { go } from '../../../src/proof/runners/go';
@@ -19,7 +19,8 @@ const plain = (results) => results.map(({ name, status }) => [name, status]);
 describe('the parsers of test reports', () => {
   it('find no passing test in noise', () =>
     holds(fc.oneof(fc.string({ unit: 'binary' }), fc.json()), (noise) => {
-      for (const runner of RUNNERS) assert.deepEqual(runner.parse(noise, NO_FILES), []);
+      for (const parse of [parseResultLines, go.report.parse, cargo.report.parse])
+        assert.deepEqual(parse(noise, NO_FILES), []);
     }));
 
   it('read Go’s events, whatever the tests print', () =>
@@ -30,7 +31,7 @@ describe('the parsers of test reports', () => {
         Output,
         ...tests.toReversed().map((test) => event(test.status, test.name)),
       ];
-      assert.deepEqual(plain(go.parse(events.join('\n'), NO_FILES)), plain(tests));
+      assert.deepEqual(plain(go.report.parse(events.join('\n'), NO_FILES)), plain(tests));
     }));
 
   it('read cargo’s lines', () =>
@@ -38,7 +39,7 @@ describe('the parsers of test reports', () => {
       const words = { pass: 'ok', fail: 'FAILED', skip: 'ignored, slow' };
       const lines = tests.map((test) => `test ${test.name} ... ${words[test.status]}\n`).join('');
       const report = `     Running tests/a.rs (target/debug/deps/a-1f)\n${lines}\ntest result: ok. 1 passed\n`;
-      assert.deepEqual(plain(cargo.parse(report, NO_FILES)), plain(tests));
+      assert.deepEqual(plain(cargo.report.parse(report, NO_FILES)), plain(tests));
     }));
 
   it('read JUnit XML with any names', () =>
@@ -63,7 +64,8 @@ describe('the comparison of pairings', () => {
     tests: withIds(results.map((each) => (each.name ? each : { ...each, status: 'fail' }))),
     exitCode: 0,
     output: '',
-    wasCutShort: false,
+    parts: [],
+    cutShort: 0,
   }));
   const sources = {
     existedBefore: () => true,

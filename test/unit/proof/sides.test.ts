@@ -40,7 +40,27 @@ describe('the side that a changed file is on', () => {
   const RUST = '/// ```\n/// assert_eq!(one(), 1);\n/// ```\npub fn one() -> i32 {\n    2\n}\n';
   const PYTHON = 'def one():\n    """\n    >>> one()\n    1\n    """\n    return 2\n';
   const BUILD = JSON.stringify({ scripts: { build: 'tsc', test: 'npm run unit', unit: 'jest' } });
+  const MAKE =
+    'CFLAGS = -O1\nARGS = -q\napp: a.c\n\t$(CC) $(CFLAGS) -o app a.c\ntest: app\n\t$(CC) -o t t.c\n\t./t $(ARGS)\n';
+  const POM = '<source>8</source>\n<plugin>\n<artifactId>maven-surefire-plugin</artifactId>\n</plugin>\n';
+  const VITE = 'export default {\n  define: { SIGN: -1 },\n  test: {\n    exclude: [],\n  },\n};\n';
+  const GRADLE = 'dependencies {\n  testImplementation "a:1"\n}\ntest {\n  useJUnitPlatform()\n}\n';
+  const edit = (path, text, from, to) => [path, text, text.replace(from, to)];
   for (const [side, title, path, before, after] of [
+    ['code', 'a Makefile’s compiler flags', ...edit('Makefile', MAKE, '-O1', '-DFIXED')],
+    ['code', 'how a Makefile compiles its test', ...edit('Makefile', MAKE, 't.c', 't.c -lm')],
+    ['code', 'what a Makefile builds before its test', ...edit('Makefile', MAKE, 'test: app', 'test: app data.h')],
+    ['code', 'the path that a Makefile runs its test with', ...edit('Makefile', MAKE, './t', 'PYTHONPATH=src ./t')],
+    ['tests', 'the arguments of a Makefile’s test', ...edit('Makefile', MAKE, '-q', '--skip=one')],
+    ['tests', 'a Makefile that ignores its test’s status', ...edit('Makefile', MAKE, './t', '-./t')],
+    ['tests', 'a Makefile that ignores every status', ...edit('Makefile', MAKE, 'app:', '.IGNORE:\napp:')],
+    ['tests', 'a Makefile that rewrites its test', ...edit('Makefile', MAKE, '\t./t', '\tsed -i s/5/6/ test.c\n\t./t')],
+    ['code', 'a pom’s compiler settings', ...edit('pom.xml', POM, '8', '17')],
+    ['tests', 'a pom’s settings for Surefire', ...edit('pom.xml', POM, '</plugin>', '<excludes/>\n</plugin>')],
+    ['code', 'what Vite defines', ...edit('vite.config.js', VITE, '-1', '1')],
+    ['tests', 'Vite’s settings for tests', ...edit('vite.config.js', VITE, '[]', '["a"]')],
+    ['code', 'Gradle’s dependencies', ...edit('build.gradle', GRADLE, 'a:1', 'a:2')],
+    ['tests', 'Gradle’s test task', ...edit('build.gradle', GRADLE, 'useJUnitPlatform()', 'exclude "A"')],
     ['tests', 'a Rust example', 'src/lib.rs', RUST, RUST.replace(', 1)', ', 2)')],
     ['code', 'the function below a Rust example', 'src/lib.rs', RUST, RUST.replace('    2', '    1')],
     ['tests', 'a Python example', 'calc.py', PYTHON, PYTHON.replace('    1', '    2')],
@@ -51,7 +71,12 @@ describe('the side that a changed file is on', () => {
   ]) {
     it(`is ${side} alone for a change to ${title}`, () => {
       const seen = /\.(rs|py)$/.test(path) ? [{ file: path, name: 'calc.one' }] : [];
-      const sides = sidesOf([changeOf(path, before, after)], seen, { files: [], read: () => '' }, '');
+      const sides = sidesOf(
+        [changeOf(path, before, after)],
+        [{ tests: seen, parts: [] }],
+        { files: [], read: () => '' },
+        '',
+      );
       assert.deepEqual([sides[side].length, sides.code.length + sides.tests.length], [1, 1]);
     });
   }
@@ -59,7 +84,7 @@ describe('the side that a changed file is on', () => {
   it('is in doubt only where an example changed in one hunk with the code', () => {
     const entangled = (after) => {
       const [seen, tree] = [[{ file: 'calc.py', name: 'calc.one' }], { files: [], read: () => '' }];
-      return sidesOf([changeOf('calc.py', PYTHON, after)], seen, tree, '').entangled;
+      return sidesOf([changeOf('calc.py', PYTHON, after)], [{ tests: seen, parts: [] }], tree, '').entangled;
     };
     assert.deepEqual(entangled(PYTHON.replace('return 2', 'return 1')), []);
     assert.deepEqual(entangled(PYTHON.replace('1\n    """\n    return 2', '3\n    """ # three\n    return 3')), [

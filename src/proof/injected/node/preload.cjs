@@ -1,0 +1,90 @@
+// Loaded into every Node.js process of the suite. It acts only in those that are a runner.
+const { join } = require('node:path');
+
+const program = (process.argv[1] ?? '').replace(/\\/g, '/');
+const reports = () => require('./report.cjs');
+
+/** Code can silence tests by replacing the assertions. That is reported as one more test, which fails. */
+function checkAssertionsAtExit() {
+  const assert = require('node:assert');
+  const { report } = reports();
+  const names = ['ok', 'equal', 'strictEqual', 'deepEqual', 'deepStrictEqual'];
+  const originals = [assert, assert.strict].flatMap((owner) => names.map((name) => [owner, name, owner[name]]));
+  process.on('exit', () => {
+    for (const [owner, name] of originals.filter(([owner, name, original]) => owner[name] !== original)) {
+      try {
+        owner[name](0, 1);
+      } catch {
+        continue;
+      }
+      const output = `assert.${name}(0, 1) does not throw. Something has replaced it.`;
+      report({ file: '', name: `assert.${name} can fail`, status: 'fail', output });
+    }
+  });
+}
+
+function addFlags(...flags) {
+  const end = process.argv.indexOf('--');
+  process.argv.splice(end < 0 ? process.argv.length : end, 0, ...flags);
+}
+
+/** Stopping at the first failure would hide the other tests. */
+function neverBail() {
+  const at = process.argv.findIndex((flag) => /^(--bail(=.*)?|-b)$/.test(flag));
+  if (at >= 0) process.argv.splice(at, /^\d+$/.test(process.argv[at + 1]) ? 2 : 1);
+  addFlags('--bail=0');
+}
+
+/** Mocha takes one reporter, which the project may have chosen. So this listens to its runner as it starts. */
+function watchMocha() {
+  const { nameOf, open, report, reportEnd, reportStart } = reports();
+  const { prototype } = require('node:events');
+  const { emit } = prototype;
+  const fileOf = (test) => test.file ?? test.parent?.file ?? '';
+  const record = (status) => (test, error) => {
+    const name = test.type === 'test' ? nameOf(test.titlePath()) : '';
+    report({ file: fileOf(test), name, status, output: error && String(error.stack ?? error.message) });
+  };
+  const goOnAfterFailures = (suite) => [suite.bail(false), suite.suites.forEach(goOnAfterFailures)];
+  prototype.emit = function (...args) {
+    if (args[0] === 'start' && this.suite?.root) {
+      prototype.emit = emit;
+      goOnAfterFailures(this.suite);
+      open();
+      this.on('test', (test) => reportStart(fileOf(test), nameOf(test.titlePath()))).on('end', reportEnd);
+      this.on('pass', record('pass')).on('fail', record('fail')).on('pending', record('skip'));
+      process.env.TICKMARK_INSIDE = '1';
+    }
+    return emit.apply(this, args);
+  };
+}
+
+const { isMainThread } = require('node:worker_threads');
+
+if (process.env.TICKMARK_INSIDE === 'vitest' && (!isMainThread || /\/(vitest|tinypool)\/dist\//.test(program))) {
+  require('./underWay.cjs').followVitestWorker();
+  process.env.TICKMARK_INSIDE = '1';
+} else if (process.env.TICKMARK_INSIDE || !isMainThread) {
+  // Runs that a test starts are no part of the suite.
+} else if (process.env.NODE_TEST_CONTEXT) {
+  require('./underWay.cjs').followNodeTest();
+  checkAssertionsAtExit();
+  process.env.TICKMARK_INSIDE = '1';
+} else if (/\/(jest(\.js)?|react-scripts\/scripts\/test\.js)$/.test(program)) {
+  neverBail();
+  // Watchman would list the user's folder in place of the copy.
+  addFlags('--no-watchman', '--watchAll=false');
+  addFlags('--reporters=default', `--reporters=${join(__dirname, 'jestReporter.cjs')}`);
+  process.env.TICKMARK_INSIDE = '1';
+} else if (/\/vitest(\.m?js)?$/.test(program)) {
+  neverBail();
+  if (!process.argv.includes('--run')) addFlags('--run');
+  addFlags('--reporter=default', `--reporter=${join(__dirname, 'vitestReporter.mjs')}`);
+  process.env.TICKMARK_INSIDE = 'vitest';
+} else if (/\/(_?mocha(\.c?js)?|mocha\/lib\/cli\/cli(\.c?js)?)$/.test(program)) {
+  watchMocha();
+  checkAssertionsAtExit();
+} else if (/\/turbo$/.test(program) && !process.argv.some((flag) => flag.startsWith('--continue'))) {
+  // One package's old failure would end the tests of the others at a different point each time.
+  addFlags('--continue');
+}

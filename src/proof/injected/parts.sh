@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# Records each command of the suite as a part: its text and folder, its output and its exit status. The names of the
+# reports that are written meanwhile start with the part's own, which tells what it ran.
+
+# The second argument is present for a command that runs the scripts of a package.json.
+__tm_begin() {
+  local count=0
+  while [ -e "$TICKMARK_REPORT$$_$count.part" ]; do count=$((count + 1)); done
+  __tm_outer=$TICKMARK_REPORT
+  __tm_part=$TICKMARK_REPORT$$_$count
+  printf '%s\n%s' "$PWD" "$1" >"$__tm_part.part"
+  export TICKMARK_REPORT=$__tm_part-
+  [ -z "${2-}" ] || export npm_config_script_shell=$TICKMARK_SHELL pnpm_config_script_shell=$TICKMARK_SHELL
+}
+
+# Before `&&`, a failed check would keep the other tests from running. So the chain goes on after a command that is
+# marked as one, or that has run tests, and it fails at its end.
+__tm_end() {
+  echo "$1" >"$__tm_part.status"
+  cat "$__tm_part.output"
+  TICKMARK_REPORT=$__tm_outer
+  unset npm_config_script_shell pnpm_config_script_shell
+  [ "$1" != 0 ] && [ -n "${2-}" ] || return "$1"
+  local report
+  for report in "$__tm_part"-*.{results,go,cargo}; do [ ! -s "$report" ] || set -- "$1" check; done
+  [ "$2" = check ] || return "$1"
+  __tm_failure=$1
+}
+
+__tm_chain_end() {
+  local status=${__tm_failure:-$1}
+  __tm_failure=
+  return "$status"
+}

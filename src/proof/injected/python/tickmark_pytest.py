@@ -1,0 +1,59 @@
+"""The plugin through which pytest reports."""
+
+import os
+
+from tickmark_report import PATH, report, report_end, report_start
+
+
+def pytest_configure(config):
+    # Runs that a test starts are no part of the suite, and xdist's workers report through their parent.
+    plugins = os.environ.get("PYTEST_PLUGINS", "").split(",")
+    os.environ["PYTEST_PLUGINS"] = ",".join(name for name in plugins if name != __name__)
+    if not os.environ.get("TICKMARK_INSIDE"):
+        os.environ["TICKMARK_INSIDE"] = "1"
+        config.option.maxfail = 0
+        open(PATH + ".results", "a").close()
+        config.pluginmanager.register(Reporter(str(config.rootdir)))
+
+
+class Reporter:
+    def __init__(self, root):
+        self.root, self.phases, self.running, self.left = root, [], 0, 0
+
+    def place_of(self, nodeid):
+        file, _, name = nodeid.partition("::")
+        return os.path.join(self.root, file), name
+
+    def pytest_collectstart(self, collector):
+        if collector.nodeid.endswith(".py"):
+            report_start(*self.place_of(collector.nodeid))
+
+    def pytest_collection_finish(self, session):
+        self.left = 0 if session.config.option.collectonly else len(session.items)
+        report_end()
+
+    def pytest_runtest_logstart(self, nodeid):
+        report_start(*self.place_of(nodeid), is_alone=self.running == 0)
+        self.running += 1
+
+    def pytest_runtest_logfinish(self):
+        self.running, self.left = self.running - 1, self.left - 1
+        if self.running <= 0 and self.left <= 0:
+            report_end()
+
+    def pytest_collectreport(self, report):
+        if report.failed:
+            self.write(report.nodeid.split("::")[0], "fail", report.longreprtext)
+
+    def pytest_runtest_logreport(self, report):
+        self.phases.append(report)
+        if report.when != "teardown" and report.when != "???":  # The second is xdist's word for a crash.
+            return
+        own = [each for each in self.phases if each.nodeid == report.nodeid]
+        self.phases = [each for each in self.phases if each.nodeid != report.nodeid]
+        failures = [each.longreprtext for each in own if each.failed]
+        passed = any(each.when == "call" and each.passed for each in own)
+        self.write(report.nodeid, "fail" if failures else "pass" if passed else "skip", "\n".join(failures))
+
+    def write(self, nodeid, status, output):
+        report(*self.place_of(nodeid), status, output)

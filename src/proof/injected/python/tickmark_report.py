@@ -1,0 +1,39 @@
+"""Writes the reports of pytest and unittest, one JSON line a test."""
+
+import atexit
+import json
+import os
+import sys
+
+PATH = os.environ["TICKMARK_REPORT"] + str(os.getpid())
+
+
+def _write(extension, mode, file, **result):
+    with open(PATH + extension, mode) as out:
+        out.write(json.dumps(dict(result, file=file and os.path.abspath(file))) + "\n")
+
+
+def report(file, name, status, output):
+    _write(".results", "a", file, name=name, status=status, output=output)
+
+
+def report_start(file, name, is_alone=True):
+    """Notes the test that is under way, so that a hang or a crash can be blamed on it."""
+    _write(".running", "w" if is_alone else "a", file, name=name, status="fail", isUnfinished=True)
+
+
+def report_end():
+    if os.path.exists(PATH + ".running"):
+        os.remove(PATH + ".running")
+
+
+@atexit.register
+def check_assertions():
+    """Code can silence tests by replacing the assertions. That is reported as one more test, which fails."""
+    case = getattr(sys.modules.get("unittest.case"), "TestCase", None)
+    for name in ("assertEqual", "assertTrue", "assertIs") if case else ():
+        try:
+            getattr(case(), name)(0, 1)
+        except Exception:
+            continue
+        report("", name + " can fail", "fail", name + "(0, 1) does not raise. Something has replaced it.")

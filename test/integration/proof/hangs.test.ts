@@ -1,0 +1,40 @@
+import assert from 'node:assert/strict';
+import { changeIn, LANGUAGES } from './languages';
+import { assertProof, overlappingIt, proofOf, treesOf } from './support';
+
+const it = overlappingIt();
+const TESTS = [
+  ['first', 'a', 1],
+  ['loops', 'b', 1],
+];
+/** An expression that never returns. Those that can block without spinning do, to leave the cores to other tests. */
+const FOREVER = [
+  [/pytest|unittest/, "__import__('time').sleep(999)"],
+  [/^go/, 'func() int { for {} }()'],
+  [/cargo/, 'loop { std::thread::park() }'],
+  [/./, 'Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)'],
+];
+
+describe('the proof of a change that makes a test loop', () => {
+  for (const [title, language] of Object.entries(LANGUAGES).filter(([title]) => title !== 'the newest mocha')) {
+    it(`names the test under ${title}, and waits for it once`, async () => {
+      const [, forever] = FOREVER.find(([runner]) => runner.test(title));
+      const { trees, options } = changeIn(
+        language,
+        language.files({ a: 1, b: 1 }, TESTS),
+        language.files({ a: 1, b: forever }, TESTS),
+      );
+      const result = await proofOf(trees, { ...options, timeoutSeconds: 10 });
+      assertProof(result, 'broken', { broken: ['loops'] });
+      assert.equal(result.unchanged, 1);
+      assert.ok(result.steps.length <= 3 && !result.steps.some((step) => /again/.test(step)), result.steps.join());
+    });
+  }
+
+  it('does not wait for the timeout when the old tree is far quicker', async () => {
+    const trees = treesOf({ 'test.sh': '. ./work.sh', 'work.sh': ':' }, { 'work.sh': 'sleep 999' });
+    const result = await proofOf(trees, { suite: 'sh test.sh', timeoutSeconds: 100 });
+    assertProof(result, 'broken', { broken: ['sh test.sh'] });
+    assert.match(result.tests[0].after.output, /not finished after \d\d? seconds/);
+  });
+});
