@@ -123,7 +123,8 @@ export async function prove(options: ProveOptions): Promise<ProofResult> {
   try {
     await mkdir(options.cacheFolder, { recursive: true });
     const cacheFolder = await realpath(options.cacheFolder);
-    const copying = { ...options, cacheFolder, root: options.trees.root, changes: changesOf(options.trees) };
+    const { root, isCurrent } = options.trees;
+    const copying = { ...options, cacheFolder, root, isCurrent, changes: changesOf(options.trees) };
     return await withCopy(copying, (copy) => proveIn(copy, { ...options, cacheFolder }));
   } catch (error) {
     options.signal.throwIfAborted();

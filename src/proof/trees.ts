@@ -4,12 +4,12 @@ import { isWithin, slashed } from '../util/paths';
 import type { Tree } from './runners/runner';
 import type { Change, Overrides, Trees } from './types';
 
-/** The differences inside the root, without installed packages. */
+/** The differences inside the root, other than in git's own files. */
 export function changesOf({ root, differences }: Trees): Change[] {
   return differences
     .filter(({ path }) => isWithin(root, path))
     .map(({ path, before, after }) => ({ path: slashed(relative(root, path)), before, after }))
-    .filter(({ path }) => !isInstalled(path));
+    .filter(({ path }) => !/(^|\/)\.git\//.test(path));
 }
 
 /** The overrides that undo these changes. */
@@ -18,7 +18,7 @@ export const putBack = (changes: readonly Change[]): Overrides =>
 
 /** A view of a tree with these overrides. */
 export function treeWith({ files, read }: Tree, overrides: Overrides): Tree {
-  const paths = [...new Set([...files, ...overrides.keys()])];
+  const paths = [...new Set([...files, ...[...overrides.keys()].filter((path) => !isInstalled(path))])];
   return {
     files: paths.filter((path) => !overrides.has(path) || overrides.get(path)).sort(),
     read: (path) => (overrides.has(path) ? (overrides.get(path)?.bytes.toString() ?? '') : read(path)),

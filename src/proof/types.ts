@@ -13,6 +13,8 @@ export interface Trees {
   differences: Difference[];
   /** Names the tree that has just these differences put back. Undefined keeps its results out of the cache. */
   hash(reverted: readonly Difference[]): Promise<string | undefined>;
+  /** Whether the folder still differs from the old tree in these files only. */
+  isCurrent?(): Promise<boolean>;
 }
 
 export interface ProveOptions {
