@@ -68,7 +68,7 @@ export class PlanState {
   /** The tasks that a view of the plans has, the latest first: the unfinished ones, and the latest with steps. */
   get onShow(): Task[] {
     const { unfinished, listed } = this;
-    return this.tasks.filter((task) => task === listed || unfinished.includes(task)).reverse();
+    return this.tasks.filter((task) => (task === listed && !task.isDismissed) || unfinished.includes(task)).reverse();
   }
 
   /** What Resume takes up, unless it is told which task. */

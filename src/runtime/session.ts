@@ -201,7 +201,7 @@ export class Session {
   /** The export. The files may have changed while nothing watched them, so they are looked at first. */
   async toMarkdown(of: 'conversation' | 'plan' = 'conversation'): Promise<string> {
     const { conversation } = this;
-    if (of === 'plan' && !conversation.plan.listed) throw new Error(t('This conversation has no plan.'));
+    if (of === 'plan' && conversation.plan.onShow.length === 0) throw new Error(t('This conversation has no plan.'));
     if (!conversation.state.run) await recordTree(conversation, this.checkpoints);
     return of === 'plan' ? planMarkdown(conversation.plan) : conversationMarkdown(conversation);
   }

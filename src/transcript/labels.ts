@@ -53,7 +53,7 @@ export function remarkOn(plan: PlanState, task: Task): string | undefined {
   const standing = standingOf(plan, task);
   const isAside = task !== plan.task && task.list.todos.some(isOpen);
   if (standing === 'unfinished') return isAside ? t('set aside') : t('not done');
-  return standing === 'undone' || standing === 'dismissed' ? outcomeWord(standing) : undefined;
+  return standing === 'undone' ? outcomeWord(standing) : undefined;
 }
 
 /** How a conversation stands, for the list of them all. */

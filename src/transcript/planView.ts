@@ -21,7 +21,7 @@ export function planViewOf(
   plan: PlanState,
   isChecking: (taskId: number, stepId: string) => boolean,
 ): Pick<ChatState, 'steps' | 'progress' | 'remark' | 'unfinished'> {
-  const { listed } = plan;
+  const listed = plan.onShow.find((task) => task.hasSteps);
   const steps = listed?.list.steps.map(({ id, content, check, state, baseline, isAdded }): StepView => {
     return { id, content, check, state, isAdded, baseline: colourOf(baseline), checking: isChecking(listed.id, id) };
   });

@@ -32,14 +32,17 @@ describe('a change of mind', () => {
     await bench.chat.getByRole('list', { name: 'Unfinished tasks' }).getByText('Write two files').waitFor();
     assert.deepEqual(await chat.audit(), []);
     await bench.screenshot('tasks-set-aside', chat.sidebar);
-    await chat.button('Dismiss this task').click();
-    await bench.chat.getByText('You dismissed this task.').waitFor();
 
     await showExplorer(bench);
     const aside = todoRow(bench, /^Write two files/);
     await aside.getByText('1 of 2 · set aside').waitFor();
     await aside.hover();
     await bench.screenshot('tasks-tree');
+    const failed = todoRow(bench, /^Not done: A check fails/);
+    await failed.hover();
+    await failed.getByRole('button', { name: 'Dismiss unfinished work' }).click();
+    await failed.waitFor({ state: 'hidden' });
+    await aside.hover();
     const objection = verdict(false, 'It lacks **a note**.');
     model.script(create('b'), complete(2), 'Done.', objection, 'No.', objection);
     await aside.getByRole('button', { name: 'Resume the plan' }).click();

@@ -65,7 +65,11 @@ export function activateTodos(host: Host, chat: Chat): void {
     const left = atWork.reduce((sum, { list: { progress } }) => sum + progress.total - progress.done, 0);
     view.description = description;
     view.badge = left > 0 ? { value: left, tooltip: t('Steps left: {0}', left) } : undefined;
-    for (const [key, value] of Object.entries({ running, canResume, hasPlan: plan.listed !== undefined })) {
+    for (const [key, value] of Object.entries({
+      running,
+      canResume,
+      hasPlan: plan.onShow.some((task) => task.hasSteps),
+    })) {
       void vscode.commands.executeCommand('setContext', `tickmark.${key}`, value);
     }
     if (items[0] && running && plan.list.isApproved && !config.state.get(UNFOLDED_KEY)) {
