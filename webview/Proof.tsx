@@ -64,7 +64,7 @@ function Heading({ icon, title, count }: { icon: string; title: string; count: n
 /** All of a proof but its headline. */
 export function ProofDetails({ record }: { record: ProofRecord }): VNode {
   const { verdict, reason = '', untested = [] } = record.proof;
-  const hunks = <Heading icon="diff warn" title={t('Changes that no test misses')} count={untested.length} />;
+  const hunks = <Heading icon="diff warn" title={t('Changed lines that no test checks')} count={untested.length} />;
   return (
     <div class="proof-lists">
       <Output text={reason.split('\n').slice(1).join('\n')} />

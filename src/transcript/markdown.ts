@@ -43,7 +43,7 @@ function proofMarkdown(record: ProofRecord, isStale: boolean): string[] {
     count > tests.length ? `- ${t('{0} more', count - tests.length)}` : '',
   ]);
   const untested = record.proof.untested?.map(({ file, line }) => `- ${plain(file)}:${line}`) ?? [];
-  const hunks = untested.length > 0 ? [t('Changes that no test misses'), untested.join('\n')] : [];
+  const hunks = untested.length > 0 ? [t('Changed lines that no test checks'), untested.join('\n')] : [];
   return [`**${plain(proofHeadline(record, isStale))}**`, ...lists, ...hunks, ...proofNotes(record).map(plain)];
 }
 

@@ -97,7 +97,7 @@ export function drawProof(screen: Screen, record: ProofRecord, isStale = false):
     const shown = Math.min(tests.length, MOST_LISTED);
     if (count > shown) screen.indented(t('{0} more', count - shown));
   }
-  if (untested.length > 0) screen.line(`  ${t('Changes that no test misses')}`);
+  if (untested.length > 0) screen.line(`  ${t('Changed lines that no test checks')}`);
   screen.indented(untested.map(({ file, line }) => `${file}:${line}`).join('\n'), 'reset');
   for (const note of proofNotes(record)) screen.line([`  ${note}`, 'dim']);
 }

@@ -17,7 +17,7 @@ async function askWhatToProve({ config: { workspace } }: Runtime): Promise<Prove
     { label: t('Against HEAD'), detail: t('All that is not committed'), base: 'HEAD' },
     {
       label: t('Against HEAD, hunk by hunk'),
-      detail: t('Also finds the changes that no test misses. It runs the tests once for each hunk.'),
+      detail: t('Also finds the changed lines that no test checks. It runs the tests once for each hunk.'),
       base: 'HEAD',
       hunks: true,
     },
