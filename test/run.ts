@@ -51,6 +51,8 @@ async function runBatch({ suite, files }) {
   const paths = files.map((file) => join(projectRoot, 'test', suite, file));
   const child = fork(join(__dirname, 'support', 'batch.ts'), [suite, ...paths], {
     env,
+    // Optimising the bash grammar's WebAssembly takes each process a second and a half, and saves it far less.
+    execArgv: [...process.execArgv, '--liftoff-only'],
     stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
   });
   children.add(child);

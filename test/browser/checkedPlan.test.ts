@@ -1,20 +1,26 @@
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { chatOf } from '../support/chat';
 import { bash, complete, create, propose, setStatus, verdict } from '../support/plans';
 import { assertValidRequest } from '../support/requests';
 import { planThenExecute, showExplorer, todoRow } from '../support/sample';
-import { until, writeFiles } from '../support/scratch';
+import { writeFiles } from '../support/scratch';
 import { lastResults } from '../support/scriptedModel';
+import { pidsIn, STUBBORN_TREE, untilEnded } from '../support/shellCases';
 import { useWindow } from './shared';
+
+const PLAN = propose(
+  ['Write a', 'test -f a.txt || { echo no-such-file; exit 1; }'],
+  ['Write b', 'test -f b.txt'],
+  'Say what was done',
+);
 
 describe('a checked plan', () => {
   let model;
   let workbench;
-  before(async () => {
-    // Fresh, for a history with only these conversations, and a first plan before the chat has ever been open.
+  async function open(options) {
     const settings = { 'tickmark.approval': 'auto' };
-    ({ bench: workbench, model } = await useWindow({ files: { 'readme.txt': '' }, settings, fresh: true }));
-  });
+    ({ bench: workbench, model } = await useWindow({ files: { 'readme.txt': '' }, settings, ...options }));
+  }
   const button = (name) => workbench.chat.getByRole('button', { name });
   const region = (name) => workbench.chat.getByRole('region', { name }).first();
   const editorText = (text) => workbench.page.locator('.editor-instance .view-lines').getByText(text).first();
@@ -23,17 +29,18 @@ describe('a checked plan', () => {
     await todoRow(workbench, row).getByRole('button', { name: action }).click();
   }
 
-  it('refuses a false claim, ticks the fix, outlives two reloads, and goes through a revision', async function () {
+  it('refuses a false claim, ticks the fix, outlives two reloads, which end its command, and goes through a revision', async function () {
     // On a busy machine the two reloads alone take most of the usual limit.
     this.timeout(400_000);
-    const check = 'test -f a.txt || { echo no-such-file; exit 1; }';
+    // Fresh, for a first plan before the chat has ever been open.
+    await open({ fresh: true });
     model.script(
-      propose(['Write a', check], ['Write b', 'test -f b.txt'], 'Say what was done'),
+      PLAN,
       complete(1),
       create('a.txt'),
       complete(1),
       setStatus('in_progress', 2),
-      bash('echo once >> log.txt; sleep 600'),
+      bash(`echo once >> log.txt; ${STUBBORN_TREE}`),
     );
     await showExplorer(workbench);
     await workbench.page.getByText('Steps appear here as Tickmark works').waitFor();
@@ -47,13 +54,14 @@ describe('a checked plan', () => {
     await region('Check failed').getByText('no-such-file').last().waitFor();
     await region('Check passed').waitFor();
     assert.match(lastResults(model.requests[2])[0], /NOT completed[\s\S]*no-such-file/);
-    await until(() => existsSync(`${workbench.root}/log.txt`));
+    const pids = await pidsIn(workbench.root);
     await showExplorer(workbench);
     await todoRow(workbench, 'Write b, in progress').waitFor();
     await todoRow(workbench, 'Write a, verified').waitFor();
     await workbench.screenshot('checked-running');
 
     await workbench.reload();
+    await untilEnded(pids);
     await showExplorer(workbench);
     model.script(
       create('b.txt'),
@@ -75,6 +83,20 @@ describe('a checked plan', () => {
   });
 
   it('shows evidence and changes in the tree, goes stale on an edit, and reruns a check', async () => {
+    await open();
+    model.script(
+      PLAN,
+      complete(1),
+      create('a.txt'),
+      complete(1),
+      create('b.txt'),
+      complete(2, 3),
+      'Both.',
+      verdict(true),
+    );
+    await planThenExecute(workbench, 'Write a and b.');
+    await button('Approve').click();
+    await region('Report').waitFor();
     const { page } = workbench;
     await showExplorer(workbench);
     await todoRow(workbench, 'Say what was done, done, unverified').waitFor();
@@ -94,6 +116,7 @@ describe('a checked plan', () => {
   });
 
   it('lets the user skip a step that fails', async () => {
+    await open();
     model.script(propose(['Impossible', 'false'], 'Later'), complete(1));
     await planThenExecute(workbench, 'Try the impossible.');
     await button('Approve').click();
@@ -106,6 +129,13 @@ describe('a checked plan', () => {
   });
 
   it('is found again, renamed and deleted in the history', async () => {
+    await open();
+    const chat = chatOf(workbench);
+    model.script('Added the footnote.');
+    await chat.open();
+    await chat.ask('Errand to keep');
+    await chat.startNew();
+    await chat.ask('Errand to drop');
     const { page } = workbench;
     const rows = page.locator('.quick-input-list .monaco-list-row');
     const act = async (title, action) => {
@@ -113,16 +143,17 @@ describe('a checked plan', () => {
       await rows.filter({ hasText: title }).getByRole('button', { name: action }).click();
     };
     await workbench.command('Tickmark: Show history');
-    await act('Write a and b.', 'Rename');
-    await workbench.answer('New name', 'Two files');
-    await act('Try the impossible.', 'Delete');
+    await act('Errand to keep', 'Rename');
+    await workbench.answer('New name', 'Renamed errand');
+    await act('Errand to drop', 'Delete');
     await page.getByRole('dialog').getByRole('button', { name: 'Delete' }).click();
-    await page.getByPlaceholder('Search conversations').fill('added the note');
-    await rows.filter({ hasText: 'Two files' }).getByText('Added the note.').waitFor();
+    await page.getByPlaceholder('Search conversations').fill('added the footnote');
+    await rows.filter({ hasText: 'Renamed errand' }).getByText('Added the footnote.').waitFor();
     await workbench.screenshot('history');
     await page.getByPlaceholder('Search conversations').fill('');
-    assert.equal(await rows.count(), 1);
-    await rows.click();
-    await workbench.chat.getByText('Added the note.').first().waitFor();
+    const errands = rows.filter({ hasText: /errand/i });
+    assert.equal(await errands.count(), 1);
+    await errands.click();
+    await workbench.chat.getByText('Added the footnote.').first().waitFor();
   });
 });

@@ -1,13 +1,12 @@
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { userSettingsFile } from '../../scripts/codeServer';
-import { projectRoot } from '../../scripts/programs';
 import { parseJson } from '../../src/util/json';
 import { chatOf } from '../support/chat';
 import { until } from '../support/scratch';
 import { refusal, says, serve } from '../unit/model/server';
-import { ENVIRONMENT_KEY, photographFailure, retireWindow, useWindow } from './shared';
+import { ENVIRONMENT_KEY, useWindow } from './shared';
 
 const DOT = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
 
@@ -17,7 +16,7 @@ describe('connecting a model', () => {
   let local;
   let hosted;
   let wrong;
-  let validKey = 'sk-first-0123456789';
+  let validKey;
   // The editor empties the file before it writes it again.
   const settings = () => until(() => parseJson(readFileSync(userSettingsFile(bench.profile), 'utf8')));
   const dialogSays = (text) => bench.page.locator('.quick-input-widget').getByText(text).first().waitFor();
@@ -28,7 +27,9 @@ describe('connecting a model', () => {
     await bench.chat.locator('.scroller').getByText(text).first().waitFor();
   }
 
-  before(async () => {
+  // Saved keys outlast a test, so each has a server and a key of its own.
+  beforeEach(async () => {
+    validKey = `sk-${randomUUID()}`;
     wrong = await serve(() => refusal('Not Found', 404));
     const locked = ({ headers }) =>
       headers.authorization !== `Bearer ${validKey}` && refusal(`Incorrect API key: ${headers.authorization}`, 401);
@@ -47,24 +48,33 @@ describe('connecting a model', () => {
     await chat.open();
   });
 
-  afterEach(async function () {
-    if (this.currentTest.state !== 'failed') return;
-    retireWindow();
-    await photographFailure(this.currentTest);
-    throw new Error('The tests after this one build on it.');
-  });
+  afterEach(() => Promise.all([hosted.close(), wrong.close()]));
 
-  after(() => Promise.all([hosted, wrong].map((part) => part?.close())));
+  async function connectLocal() {
+    await chat.button('Ollama, running here').click();
+    await uses('qwen');
+  }
+
+  /** With a name that the server does not list, it is typed. */
+  async function connectHosted(name, isListed = true) {
+    await bench.command('Tickmark: Connect a model');
+    await chat.pick('Any URL');
+    await bench.answer(/Base URL/, hosted.url);
+    await bench.answer(/API key/, validKey);
+    await chat.pick(isListed ? name : 'Type a name…');
+    if (!isListed) await bench.answer(/Model name/, name);
+    await uses(name);
+  }
 
   it("takes one click for a running local server, which gets the environment's key", async () => {
     await bench.chat.getByText('The download failed.').waitFor();
-    await chat.button('Ollama, running here').click();
-    await uses('qwen');
+    await connectLocal();
     await answers('Hello from here.');
-    assert.equal(local.requests[0].headers.authorization, `Bearer ${ENVIRONMENT_KEY}`);
+    assert.equal(local.requests.at(-1).headers.authorization, `Bearer ${ENVIRONMENT_KEY}`);
   });
 
   it('asks again after a wrong URL and a wrong key, and warns of a wrong name', async () => {
+    await connectLocal();
     await bench.command('Tickmark: Connect a model');
     await dialogSays('Running now');
     await bench.screenshot('connect-servers');
@@ -91,6 +101,7 @@ describe('connecting a model', () => {
   });
 
   it('offers the picker in the chat for a wrong model, and goes on after it', async () => {
+    await connectHosted('larg', false);
     await answers('has no model "larg"');
     await chat.card('Error').getByRole('button', { name: 'Pick a model' }).click();
     await dialogSays('200k context');
@@ -102,7 +113,8 @@ describe('connecting a model', () => {
   });
 
   it('offers to replace a key that has stopped working', async () => {
-    validKey = 'sk-second-0123456789';
+    await connectHosted('large');
+    validKey = `sk-${randomUUID()}`;
     await answers('did not accept the API key');
     await bench.screenshot('connect-key-in-chat');
     await chat.button('Set the API key').click();
@@ -113,6 +125,8 @@ describe('connecting a model', () => {
   });
 
   it('sets a model for planning, and goes back to the earlier server with its own key', async () => {
+    await connectLocal();
+    await connectHosted('large');
     await bench.command('Tickmark: Pick a model');
     await dialogSays('200k context');
     await bench.page.locator('.quick-input-list').getByText('Model for planning').click();
@@ -132,10 +146,6 @@ describe('connecting a model', () => {
   });
 
   it("uses the editor's own models, with tools and images, and names their faults", async () => {
-    const provider = `vscode-remote://${new URL(bench.server.url).host}${join(projectRoot, 'test', 'fixtures', 'modelProvider')}`;
-    const payload = JSON.stringify([['extensionDevelopmentPath', provider]]);
-    await bench.load({ payload });
-    await chat.box.waitFor();
     await bench.command('Tickmark: Connect a model');
     await chat.pick("The editor's models");
     await uses('test/echo');
@@ -152,7 +162,13 @@ describe('connecting a model', () => {
     await bench.chat.locator('.scroller').getByText('Echo was corrected.').waitFor();
   });
 
-  it('still has the key after that reload', async () => {
+  it('still has the key of a server that it has left, after a reload', async () => {
+    await connectHosted('large');
+    await bench.command('Tickmark: Connect a model');
+    await chat.pick("The editor's models");
+    await uses('test/echo');
+    await bench.reload();
+    await chat.open();
     await bench.command('Tickmark: Pick a model');
     await dialogSays('64k context');
     await chat.pick('large');
@@ -161,13 +177,7 @@ describe('connecting a model', () => {
   });
 
   it('shows the cause of a failed command as text, never as a link', async () => {
-    const connection = {
-      'tickmark.baseUrl': 'ftp://[Click](command:workbench.action.quit)',
-      'tickmark.planProfile': '',
-    };
-    writeFileSync(userSettingsFile(bench.profile), JSON.stringify({ ...(await settings()), ...connection }));
-    // Not a reload, which would keep the provider of models.
-    await bench.load();
+    await useWindow({ settings: { 'tickmark.baseUrl': 'ftp://[Click](command:workbench.action.quit)' } });
     await bench.command('Tickmark: Set the API key');
     const notice = bench.page.locator('.notification-list-item-message', { hasText: 'is not an http' });
     assert.match(await notice.innerText(), /\[Click\]/);

@@ -36,7 +36,7 @@ describe('MCP servers in the workbench', () => {
 
   after(() => remote.close());
 
-  it("asks about the repository's server and its input, and shows a broken server's stderr", async () => {
+  it("asks about the repository's server and its input, shows states, stderr and logs, and signs in mid-conversation", async () => {
     await send('First done.');
     const approve = editor.chat.getByRole('button', { name: 'Approve' });
     await approve.waitFor();
@@ -46,9 +46,7 @@ describe('MCP servers in the workbench', () => {
     await editor.chat.getByText('First done.').waitFor();
     await editor.chat.getByText(/DATABASE_URL is missing/).waitFor();
     await editor.screenshot('mcp-warnings');
-  });
 
-  it('lists the states, and shows a log', async () => {
     await editor.command('Tickmark: Show MCP servers');
     for (const text of ['Failed to start', 'Signed out', '.vscode/mcp.json']) await picker().getByText(text).waitFor();
     await editor.screenshot('mcp-servers');
@@ -59,9 +57,7 @@ describe('MCP servers in the workbench', () => {
       .getByText(/DATABASE_URL\sis\smissing/)
       .first()
       .waitFor();
-  });
 
-  it('signs in through the browser, and both servers then work in the same conversation', async () => {
     await editor.command('Tickmark: Show MCP servers');
     await pick('hosted');
     await pick(/^Sign in$/);

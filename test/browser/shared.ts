@@ -1,12 +1,12 @@
 // The browser tests share one code-server, one browser and, as far as they can, one window: loading a window takes as
 // long as ten tests do.
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { userSettingsFile, writeSettings } from '../../scripts/codeServer';
+import { startCodeServer, userSettingsFile, writeSettings } from '../../scripts/codeServer';
 import { projectRoot } from '../../scripts/programs';
 import { scratchFolder, until, writeFiles } from '../support/scratch';
 import { startModel } from '../support/scriptedModel';
-import { connectionTo, launchEditor, VIEWPORT, workbenchOf } from '../support/workbench';
+import { connectionTo, isolatedEnvironment, launchEditor, VIEWPORT, workbenchOf } from '../support/workbench';
 import { says, serve } from '../unit/model/server';
 
 export const ENVIRONMENT_KEY = 'sk-from-the-environment';
@@ -49,20 +49,23 @@ async function start() {
   });
   const home = scratchFolder({ '.bashrc': BASHRC });
   const env = {
-    HOME: home,
+    ...isolatedEnvironment(home),
     SHELL: '/bin/bash',
     TICKMARK_LOCAL_SERVERS: local.url,
     TICKMARK_BASE_URL: local.url,
     TICKMARK_API_KEY: ENVIRONMENT_KEY,
     TICKMARK_CONNECT_NOTE: 'The download failed.',
   };
+  const profile = scratchFolder();
+  cpSync(join(projectRoot, 'test/fixtures/modelProvider'), join(profile, 'extensions/provider'), { recursive: true });
   // Trust is turned off by the setting, which a test can turn on again.
-  const editor = await launchEditor({ vsix: join(projectRoot, 'tickmark.vsix'), env, untrusted: true });
+  const options = { profile, env, untrusted: true };
+  const editor = await launchEditor({ vsix: join(projectRoot, 'tickmark.vsix'), ...options });
   // Without a GPU, every turn of a spinner is drawn by the cores that the tests need.
   await editor.page.emulateMedia({ reducedMotion: 'reduce' });
   const keybindings = join(dirname(userSettingsFile(editor.profile)), 'keybindings.json');
   writeFileSync(keybindings, JSON.stringify([CLOSE_EDITOR, TIDY]));
-  return { editor, model, local, home };
+  return { editor, options, model, local, home };
 }
 
 async function press({ key }) {
@@ -118,10 +121,27 @@ export async function useWindow({ files = {}, settings, connected = true, fresh 
   const prepare = isReusable && !fresh ? reuseWindow : openWindow;
   retireWindow();
   await editor.page.setViewportSize(viewport);
-  await prepare(files, { ...SETTINGS, ...(connected && connectionTo(model)), ...settings });
+  shared.options.settings = { ...SETTINGS, ...(connected && connectionTo(model)), ...settings };
+  await prepare(files, shared.options.settings);
   isReusable = true;
   model.script();
   return { bench: shared.bench, model, local, home };
+}
+
+/** Kills the editor, starts it again at the same address, and loads the window's folder. */
+export async function restartEditor() {
+  const { editor, options, bench } = shared;
+  const { url, stop } = editor.server;
+  stop();
+  await editor.page.goto('about:blank');
+  const isFree = () =>
+    fetch(url).then(
+      () => false,
+      () => true,
+    );
+  await until(isFree, 'the address to be free');
+  Object.assign(editor.server, await startCodeServer({ ...options, port: new URL(url).port }));
+  await bench.load();
 }
 
 const photographed = new WeakSet();

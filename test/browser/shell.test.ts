@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
+import { chatOf } from '../support/chat';
 import { until, writeFiles } from '../support/scratch';
 import { call, lastResults } from '../support/scriptedModel';
 import { ENVIRONMENT_KEY, useWindow } from './shared';
@@ -19,7 +20,7 @@ describe('the shell in the workbench', () => {
     await button('Send').click();
   }
 
-  before(async () => {
+  beforeEach(async () => {
     let home;
     ({ bench: editor, model, home } = await useWindow());
     // The home folder's .bashrc puts this folder on PATH, and exports the key.
@@ -39,6 +40,9 @@ describe('the shell in the workbench', () => {
   });
 
   it('asks again once approvals are forgotten, and keeps the key from the command', async () => {
+    await send('greet');
+    await button('Always allow').click();
+    await chatOf(editor).idle();
     await editor.command('Tickmark: Forget "always" approvals');
     await send('greet', `env | grep -c ${ENVIRONMENT_KEY.slice(0, 11)}`);
     await button('Approve').click();

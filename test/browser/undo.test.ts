@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { until } from '../support/scratch';
+import { chatOf } from '../support/chat';
+import { until, writeFiles } from '../support/scratch';
 import { call } from '../support/scriptedModel';
 import { storedConversations, tryAgain } from '../support/workbench';
 import { useWindow } from './shared';
@@ -20,32 +21,34 @@ const statusAt = (at, now) => (at < now ? 'completed' : at === now ? 'in_progres
 const onStep = (now) =>
   call('todo_write', { todos: steps.map((step, at) => ({ ...step, status: statusAt(at, now) })) });
 const replace = (target, replacement) => call('str_replace', { file_path: 'shop.js', target, replacement });
+const CHANGES = [
+  onStep(0),
+  replace('tax = 0.2', 'tax = 0.1'),
+  onStep(1),
+  call('bash', { command: "sed -i.bak 's/shipping = 5/shipping = 7/' shop.js" }),
+  onStep(2),
+  replace('discount = 0', 'discount = 3'),
+  call('bash', { command: "rm old.md; echo '# New prices' > new.md; printf '\\0' > logo.png" }),
+  onStep(3),
+  'All three are done.',
+];
 
 describe('undo in the workbench', () => {
   let model;
   let bench;
-  before(async () => {
+  async function openShop(settings) {
     const files = { 'shop.js': shop(), 'old.md': '# Old prices\n' };
-    ({ bench, model } = await useWindow({ files, viewport: { width: 1400, height: 1500 } }));
-  });
+    ({ bench, model } = await useWindow({ files, settings, viewport: { width: 1400, height: 1500 } }));
+  }
 
   const has = (name) => existsSync(join(bench.root, name));
   const holds = (text) =>
     until(() => bench.read('shop.js') === text).catch(() => assert.equal(bench.read('shop.js'), text));
 
   it("approves an edit from its diff, and reverts one step of three while the others and the user's edit stay", async () => {
+    await openShop();
     const { page, chat } = bench;
-    model.script(
-      onStep(0),
-      replace('tax = 0.2', 'tax = 0.1'),
-      onStep(1),
-      call('bash', { command: "sed -i.bak 's/shipping = 5/shipping = 7/' shop.js" }),
-      onStep(2),
-      replace('discount = 0', 'discount = 3'),
-      call('bash', { command: "rm old.md; echo '# New prices' > new.md; printf '\\0' > logo.png" }),
-      onStep(3),
-      'All three are done.',
-    );
+    model.script(...CHANGES);
     await page.locator('.activitybar [aria-label^="Tickmark"]').first().click();
     await chat.getByRole('textbox', { name: 'Message', exact: true }).fill('Change the prices.');
     await chat.getByRole('button', { name: 'Send', exact: true }).click();
@@ -88,6 +91,11 @@ describe('undo in the workbench', () => {
   });
 
   it('keeps and reverts hunks and files in the review, which outlives a reload', async () => {
+    await openShop({ 'tickmark.approval': 'auto' });
+    model.script(...CHANGES);
+    await chatOf(bench).open();
+    await chatOf(bench).ask('Change the prices.');
+    writeFiles(bench.root, { 'shop.js': MINE + bench.read('shop.js') });
     const { page } = bench;
     const bar = (label) => page.locator('.review-widget', { hasText: label });
     // The editor parks the rows that it keeps for reuse far above the window, bars and all.
@@ -126,6 +134,7 @@ describe('undo in the workbench', () => {
   });
 
   it("asks before it removes what the user's terminal made, and keeps rewound changes within reach", async () => {
+    await openShop();
     const { page, chat } = bench;
     const button = (name) => chat.getByRole('button', { name, exact: true }).last();
     model.script(call('bash', { command: 'touch a.txt; until ls m*.txt; do sleep 0.1; done' }), 'Waited.');

@@ -83,14 +83,13 @@ export async function launchEditor({
   const server = await startCodeServer({ profile, env: { ...isolatedEnvironment(), ...env }, ...options });
   // The browser lets a frame have a service worker only on the same site as its page.
   if (separateWebviews) server.url = server.url.replace('127.0.0.1', 'editor.tickmark.localhost');
-  const browser = await chromium.launch({
+  // With a profile on disk, the browser keeps the workbench's compiled code from one load to the next.
+  const context = await chromium.launchPersistentContext(scratchFolder(), {
     executablePath: await getChromium(),
     args: [
       ...QUIET_BROWSER,
       ...(separateWebviews ? ['--enable-features=StrictOriginIsolation', '--site-per-process'] : []),
     ],
-  });
-  const context = await browser.newContext({
     viewport,
     permissions: ['clipboard-read', 'clipboard-write'],
     bypassCSP: separateWebviews,
@@ -98,10 +97,10 @@ export async function launchEditor({
   if (separateWebviews) await context.addInitScript(`if (window === top) ${SEPARATE_WEBVIEWS}`);
   context.setDefaultTimeout(60_000);
   const close = async () => {
-    await browser.close();
+    await context.close();
     server.stop();
   };
-  return { page: await context.newPage(), server, profile, close };
+  return { page: context.pages()[0], server, profile, close };
 }
 
 /** An editor's window on the folder `root`, driven as a user would. */

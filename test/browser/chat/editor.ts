@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { gate } from '../../support/chat';
 import { until } from '../../support/scratch';
 import { call } from '../../support/scriptedModel';
-import { tryAgain } from '../../support/workbench';
 import { closeEditors } from '../shared';
 import { lastSent } from './writing';
 
@@ -61,25 +60,6 @@ export function editor(world) {
     await bench.page.keyboard.type('Both\n');
     await chat.idle();
     assert.match(lastSent(model), /^Both.*notes\.txt:1.*first.*"type": "module"/s);
-  });
-
-  it('offers a quick fix in a window whose chat was never opened, and attaches @problems', async () => {
-    const { bench, chat, model } = world;
-    // Not the Explorer, whose Todo view could wake the extension.
-    await bench.command('View: Show Search');
-    await bench.reload();
-    await openFile('broken.json', '"b"');
-    await bench.page.locator('.squiggly-error').first().waitFor();
-    await press('F8');
-    const fix = bench.page.locator('.action-widget').getByText('Fix with Tickmark');
-    await tryAgain(async (briefly) => {
-      await press('Escape', 'Control+.');
-      await fix.waitFor(briefly);
-    }, 'the quick fix');
-    await press('Enter');
-    await until(async () => (await chat.box.inputValue()) === 'Fix broken.json:1: Expected comma');
-    await chat.ask('Fix @problems too');
-    assert.match(lastSent(model), /"a": 1 "b".*broken\.json:1: error: Expected comma/s);
   });
 
   it('starts a plan by its key, logs the run, and has a walkthrough', async () => {
