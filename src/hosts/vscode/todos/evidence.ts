@@ -8,7 +8,8 @@ const SCHEME = 'tickmark-check';
 
 export function evidenceUri(taskId: number, stepId: string): vscode.Uri {
   const name = t('Check of step {0}', stepId.replace(/[\\/]/g, '-'));
-  return vscode.Uri.from({ scheme: SCHEME, path: `/${name}.log`, query: stepId, fragment: String(taskId) });
+  // Not in the fragment, where the editor takes a number for a line to go to.
+  return vscode.Uri.from({ scheme: SCHEME, path: `/${taskId}/${name}.log`, query: stepId });
 }
 
 function section(heading: string, evidence: Evidence): string {
@@ -23,8 +24,8 @@ export function serveEvidence(sessions: Sessions): vscode.Disposable {
   };
   const provider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
     onDidChange: changed.event,
-    provideTextDocumentContent({ query, fragment }) {
-      const task = sessions.current.conversation.plan.taskWith(Number(fragment));
+    provideTextDocumentContent({ path, query }) {
+      const task = sessions.current.conversation.plan.taskWith(Number(path.split('/')[1]));
       const { evidence, baseline } = task?.list.steps.find(({ id }) => id === query) ?? {};
       const sections = [
         evidence && section(t('Latest run: {0}', evidenceLabel(evidence)), evidence),
