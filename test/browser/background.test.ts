@@ -29,7 +29,6 @@ describe('what goes on out of sight', () => {
     await chat.button('Waiting for you: The first task').click();
 
     await bench.chat.getByLabel('Note to the model').fill('Carefully');
-    await bench.page.keyboard.press('Enter');
     await chat.button('Always allow').dblclick();
     await chat.idle();
     await bench.chat.locator('.user').getByText('Carefully').waitFor();

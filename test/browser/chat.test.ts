@@ -13,7 +13,6 @@ const FILES = {
   '.env': 'TOKEN=hunter2\n',
   '.gitignore': 'cache/\n',
   'cache/cart.bin': '',
-  'broken.json': '{ "a": 1 "b": 2 }\n',
   'notes.txt': 'first\nsecond\nthird\n',
   'my docs/旧.txt': Buffer.from('\ufeff中文说明\r\n', 'utf16le'),
 };

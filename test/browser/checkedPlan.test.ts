@@ -151,6 +151,8 @@ describe('a checked plan', () => {
     await rows.filter({ hasText: 'Renamed errand' }).getByText('Added the footnote.').waitFor();
     await workbench.screenshot('history');
     await page.getByPlaceholder('Search conversations').fill('');
+    // Until the whole list is back, its rows may go to other conversations.
+    await rows.getByText('Added the footnote.').waitFor({ state: 'hidden' });
     const errands = rows.filter({ hasText: /errand/i });
     assert.equal(await errands.count(), 1);
     await errands.click();

@@ -15,6 +15,8 @@ const BASHRC = `export PATH=$HOME/tools:$PATH OPENAI_API_KEY=${ENVIRONMENT_KEY}`
 const SETTINGS = {
   'security.workspace.trust.enabled': false,
   'remote.autoForwardPorts': false,
+  // One TypeScript server is enough here. The host suite has both.
+  'js/ts.tsserver.useSyntaxServer': 'never',
   // Otherwise the terminal is a canvas, whose text cannot be read.
   'terminal.integrated.gpuAcceleration': 'off',
 };

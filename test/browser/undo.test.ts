@@ -20,12 +20,12 @@ const steps = ['Lower the tax', 'Raise the shipping', 'Add a discount'].map((con
 const statusAt = (at, now) => (at < now ? 'completed' : at === now ? 'in_progress' : 'pending');
 const onStep = (now) =>
   call('todo_write', { todos: steps.map((step, at) => ({ ...step, status: statusAt(at, now) })) });
-const replace = (target, replacement) => call('str_replace', { file_path: 'shop.js', target, replacement });
+const replace = (target, replacement) => call('str_replace', { file_path: 'shop.txt', target, replacement });
 const CHANGES = [
   onStep(0),
   replace('tax = 0.2', 'tax = 0.1'),
   onStep(1),
-  call('bash', { command: "sed -i.bak 's/shipping = 5/shipping = 7/' shop.js" }),
+  call('bash', { command: "sed -i.bak 's/shipping = 5/shipping = 7/' shop.txt" }),
   onStep(2),
   replace('discount = 0', 'discount = 3'),
   call('bash', { command: "rm old.md; echo '# New prices' > new.md; printf '\\0' > logo.png" }),
@@ -37,13 +37,13 @@ describe('undo in the workbench', () => {
   let model;
   let bench;
   async function openShop(settings) {
-    const files = { 'shop.js': shop(), 'old.md': '# Old prices\n' };
+    const files = { 'shop.txt': shop(), 'old.md': '# Old prices\n' };
     ({ bench, model } = await useWindow({ files, settings, viewport: { width: 1400, height: 1500 } }));
   }
 
   const has = (name) => existsSync(join(bench.root, name));
   const holds = (text) =>
-    until(() => bench.read('shop.js') === text).catch(() => assert.equal(bench.read('shop.js'), text));
+    until(() => bench.read('shop.txt') === text).catch(() => assert.equal(bench.read('shop.txt'), text));
 
   it("approves an edit from its diff, and reverts one step of three while the others and the user's edit stay", async () => {
     await openShop();
@@ -57,7 +57,7 @@ describe('undo in the workbench', () => {
     await card.getByRole('button', { name: 'Open in the diff editor' }).click();
     await page.locator('.monaco-diff-editor .modified .view-line', { hasText: /tax.=.0\.1/ }).waitFor();
     await bench.screenshot('undo-approval');
-    assert.equal(bench.read('shop.js'), shop());
+    assert.equal(bench.read('shop.txt'), shop());
     for (const text of ['tax = 0.1', 'sed -i.bak', 'discount = 3', 'rm old.md']) {
       await card.filter({ hasText: text }).getByRole('button', { name: 'Approve', exact: true }).click();
     }
@@ -66,9 +66,9 @@ describe('undo in the workbench', () => {
     await page.locator('.activitybar [aria-label^="Explorer"]').first().click();
     const file = (name) => page.locator('.explorer-folders-view').getByRole('treeitem', { name });
     // The rows move until the Explorer has heard of every change.
-    for (const name of ['shop.js.bak', 'new.md', 'logo.png']) await file(name).waitFor();
+    for (const name of ['shop.txt.bak', 'new.md', 'logo.png']) await file(name).waitFor();
     await file('old.md').waitFor({ state: 'detached' });
-    await file(/^shop\.js(?!\.bak)/).dblclick();
+    await file(/^shop\.txt(?!\.bak)/).dblclick();
     await page.locator('.editor-instance > .monaco-editor .view-line', { hasText: /discount.=.3/ }).click();
     await page.keyboard.press('Control+Home');
     await page.keyboard.insertText(MINE);
@@ -81,7 +81,7 @@ describe('undo in the workbench', () => {
     await row.getByRole('button', { name: 'Revert the step' }).click();
     await page.getByRole('treeitem', { name: 'Raise the shipping, reverted' }).waitFor();
     await holds(shop({ tax: 0.1, discount: 3, note: MINE }));
-    assert.deepEqual([has('shop.js.bak'), has('old.md'), has('new.md')], [false, false, true]);
+    assert.deepEqual([has('shop.txt.bak'), has('old.md'), has('new.md')], [false, false, true]);
     await page.locator('.editor-instance .view-line', { hasText: /shipping.=.5/ }).waitFor();
     await bench.screenshot('undo-step');
 
@@ -95,7 +95,7 @@ describe('undo in the workbench', () => {
     model.script(...CHANGES);
     await chatOf(bench).open();
     await chatOf(bench).ask('Change the prices.');
-    writeFiles(bench.root, { 'shop.js': MINE + bench.read('shop.js') });
+    writeFiles(bench.root, { 'shop.txt': MINE + bench.read('shop.txt') });
     const { page } = bench;
     const bar = (label) => page.locator('.review-widget', { hasText: label });
     // The editor parks the rows that it keeps for reuse far above the window, bars and all.
@@ -130,7 +130,7 @@ describe('undo in the workbench', () => {
     await filesLeft(2);
     await bar('New file').first().waitFor();
     await bench.screenshot('undo-review-rest');
-    assert.deepEqual(['old.md', 'shop.js.bak', 'new.md', 'logo.png'].map(has), [true, true, true, true]);
+    assert.deepEqual(['old.md', 'shop.txt.bak', 'new.md', 'logo.png'].map(has), [true, true, true, true]);
   });
 
   it("asks before it removes what the user's terminal made, and keeps rewound changes within reach", async () => {

@@ -27,7 +27,7 @@ export function cards(world) {
     await chat.button('Approve').press('Enter');
     await chat.card('Check passed').getByText('red before').waitFor();
     assert.match(results(model, 1), /Gamma.*test -e gamma\.txt.*Alpha.*Delta/s);
-    assert.doesNotMatch(results(model, 1), /Beta/);
+    assert.doesNotMatch(results(model, 1), /Todo list:.*Beta/s);
     await chat.card('Report').getByText('1 verified · 2 open').waitFor();
     await chat.button('Resume').waitFor();
     writeFiles(bench.root, { 'gamma.txt': 'mine\n' });

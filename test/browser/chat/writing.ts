@@ -42,6 +42,8 @@ export function writing(world) {
     await until(async () => (await options()).length > 2);
     assert.doesNotMatch((await options()).join(), /\.env|cache/);
     await chat.box.fill('@test');
+    // The earlier list has this entry too, and its row goes to another when the new list comes.
+    await until(async () => (await options()).every((option) => option.includes('test')));
     await frame.getByRole('option', { name: /^test$/ }).click();
     assert.equal(await chat.box.inputValue(), '@test/ ');
     await chat.box.fill('Read @旧');

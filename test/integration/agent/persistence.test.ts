@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { appendFileSync, cpSync, existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { Conversation } from '../../../src/conversation/conversation';
 import { listHistory, searchHistory } from '../../../src/conversation/history';
@@ -120,17 +120,16 @@ describe('the log', () => {
 
   it('cut at any byte loses only the torn record, and reopens to a valid request', () => {
     const bytes = readFileSync(join(fixture, 'events.jsonl'));
-    const folder = scratchFolder();
+    // It grows by a byte at a time, since writing a file anew makes some file systems wait for the disk.
+    const growing = scratchFolder();
+    let whole = 0;
     for (let length = 0; length <= bytes.length; length++) {
-      writeFileSync(join(folder, 'events.jsonl'), bytes.subarray(0, length));
-      const whole =
-        bytes
-          .subarray(0, length + 1)
-          .toString()
-          .split('\n').length - 1;
-      assert.equal(recordsIn(folder), whole, `cut at ${length}`);
+      appendFileSync(join(growing, 'events.jsonl'), bytes.subarray(Math.max(0, length - 1), length));
+      if (bytes[length] === 10) whole++;
+      assert.equal(recordsIn(growing), whole, `cut at ${length}`);
       // All cuts inside one record leave the same events, so the costlier half runs at its edges and on a sample.
       if (!bytes.subarray(Math.max(0, length - 2), length + 2).includes(10) && length % 97 !== 0) continue;
+      const folder = scratchFolder({ 'events.jsonl': bytes.subarray(0, length) });
       const conversation = open(folder);
       const hold = conversation.hold();
       recover(conversation);

@@ -39,9 +39,10 @@ describe('the proof on the command line', () => {
     const wait = `touch ${waiting}; until [ -e ${go} ]; do sleep 0.05; done`;
     const args = ['prove', '--json', '--suite', `if grep -q 'a - b' sums.js; then ${wait}; fi; node --test`];
     const { child, ended } = c.start(...args);
-    await until(() => existsSync(waiting));
+    await until(() => existsSync(waiting) || child.exitCode !== null);
     child.kill('SIGKILL');
-    await ended;
+    const { code, stdout, stderr } = await ended;
+    assert.equal(code, null, stdout + stderr);
     assert.deepEqual(treeOf(c.root), before);
 
     writeFiles(signs, { go: '' });
