@@ -9,11 +9,11 @@ import { isRecord, parseJson } from '../util/json';
 import { type Input, type NamedCall, translateCall } from './aliases';
 import { loosen } from './arguments';
 import { withChangedFiles } from './changedFiles';
-import { diffsOf, RefusedError } from './gatekeeper';
+import { diffsOf, NotAllowedError, RefusedError } from './gatekeeper';
 import type { Run } from './run';
 import { type Permit, permit } from './runCommand';
 import type { AgentSpec, JudgedCall, Remark, Ruling } from './spec';
-import type { PreparedCall, Tool, ToolContext, ToolResult } from './tool';
+import type { Tool, ToolContext, ToolResult } from './tool';
 
 export type CallResult<Value> = ToolResult<Value> & { remarks?: Remark[]; refused?: boolean };
 
@@ -63,7 +63,7 @@ function refuseLosingKey(run: Run, effects: readonly Effect[]): void {
 }
 
 /** A call under the name of the tool that it reaches. One that only forwards has that tool's input in `arguments`. */
-function reached<Value>(tool: Tool<Value>, input: Input, { standsFor }: PreparedCall<Value>): NamedCall {
+function reached<Value>(tool: Tool<Value>, input: Input, standsFor?: string): NamedCall {
   const own = tool.kind === 'mcp' && !standsFor ? input : loosen(input, tool.parameters);
   const given = standsFor && isRecord(own) ? own.arguments : own;
   return { name: standsFor ?? tool.name, input: isRecord(given) ? given : {} };
@@ -76,6 +76,24 @@ function rewritten<Value>(tool: Tool<Value>, call: JudgedCall, input: Input): In
 }
 
 const halting = ({ halts }: Ruling): Pick<ToolResult, 'ends'> => (halts ? { ends: { outcome: 'stopped' } } : {});
+
+/** The result as the user's hooks leave it. */
+async function afterHooks<Value>(
+  run: Run,
+  { kind }: Tool<Value>,
+  call: JudgedCall,
+  result: ToolResult<Value>,
+): Promise<CallResult<Value>> {
+  if (!run.guard) return result;
+  // A command's closing is Tickmark's own words, such as the exit code. Another tool's may quote a file.
+  const own = kind === 'command' || kind === 'job' ? (result.closing ?? '') : '';
+  const output = result.text.slice(0, result.text.length - own.length);
+  const after = await run.guard.after(call, output, result.isError ?? false);
+  const text = after.text + (output === '' && after.text && own ? '\n' : '') + own;
+  const closing = result.closing && text.endsWith(result.closing) ? result.closing : undefined;
+  const images = after.isWithheld ? undefined : result.images;
+  return { ...result, text, closing, images, remarks: after.remarks, ...halting(after) };
+}
 
 async function execute<Value>(run: Run, spec: AgentSpec<Value>, call: ToolCall): Promise<CallResult<Value>> {
   const { signal, conversation } = run;
@@ -97,6 +115,7 @@ async function execute<Value>(run: Run, spec: AgentSpec<Value>, call: ToolCall):
     signal,
     readOnly: spec.readOnly(),
     maxChars: resultLimit(limits.contextWindow),
+    isScreened: run.guard?.seesOutput ?? false,
     acceptsImages: limits.acceptsImages,
     output: (text) => run.options.live({ type: 'output', thread, callId: call.id, text }),
     // An ask that named the call would run it again after a reload, though it may have had its effect.
@@ -119,17 +138,26 @@ async function execute<Value>(run: Run, spec: AgentSpec<Value>, call: ToolCall):
     );
   }
 
+  // A failure may quote a file or a server.
+  const screenFailure = async (error: unknown, judged: JudgedCall): Promise<never> => {
+    if (!run.guard?.seesOutput || signal.aborted || error instanceof NotAllowedError) throw error;
+    throw new Error(await run.guard.screen(judged, messageOf(error)), { cause: error });
+  };
+
   // The world moves on while hooks run and the user decides, so the call is prepared again until it is what they approved.
   let approved: string | undefined;
   let input = given;
   let ruling: Ruling | undefined;
   for (;;) {
-    const prepared = await abortable(tool.prepare(input, context), signal);
+    const prepared = await abortable(tool.prepare(input, context), signal).catch((error: unknown) =>
+      screenFailure(error, { ...reached(tool, input), id: call.id, effects: [], thread, readOnly: spec.readOnly() }),
+    );
     const { effects, subject, standsFor = tool.name } = prepared;
     if (!toolNamed(spec, standsFor)) throw new Error(`Refused: you may not use ${standsFor}.`);
     refuseLosingKey(run, effects);
     const judged = (): JudgedCall => ({
-      ...reached(tool, input, prepared),
+      ...reached(tool, input, prepared.standsFor),
+      outputOf: prepared.outputOf,
       id: call.id,
       effects,
       thread,
@@ -157,20 +185,23 @@ async function execute<Value>(run: Run, spec: AgentSpec<Value>, call: ToolCall):
     };
     const started = conversation.append({ type: 'started', thread, callId: call.id, subject, ...details });
     let changed: FileChange[] = [];
-    const bare = await permitted.use(({ launch }) => prepared.run(launch), {
-      author: { by: 'agent' },
-      onChanged: (files) => (changed = files),
-    });
+    const bare = await permitted.use(
+      ({ launch }) => prepared.run(launch).catch((error: unknown) => screenFailure(error, judged())),
+      {
+        author: { by: 'agent' },
+        onChanged: (files) => (changed = files),
+      },
+    );
     // A file tool's result names its files itself.
     if (diffs.length > 0) changed = [];
     else if (tool.kind === 'plan')
       changed = filesOf(conversation.ledger.since(started.seq).filter(({ by }) => by === 'check'));
-    const result = withChangedFiles(bare, changed, run.workspace.roots);
-    const after = (await run.guard?.after(judged(), result).catch(() => undefined)) ?? {};
+    const { remarks: said = [], ...screened } = await afterHooks(run, tool, judged(), bare);
+    const result = withChangedFiles(screened, changed, run.workspace.roots);
     const remarking = Promise.all(spec.hooks.map((hooks) => hooks.afterCall?.(effects) ?? []));
     // The effect has happened, so neither Stop nor a failed remark may hide its result.
     const remarks = await abortable(remarking, signal).catch((): Remark[][] => []);
-    return { ...result, ...halting(after), remarks: [ruling?.remarks ?? [], after.remarks ?? [], ...remarks].flat() };
+    return { ...result, remarks: [ruling?.remarks ?? [], said, ...remarks].flat() };
   }
 }
 

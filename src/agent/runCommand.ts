@@ -4,12 +4,13 @@ import { join } from 'node:path';
 import type { FileChange } from '../checkpoints/types';
 import type { EventOf } from '../conversation/events';
 import { type Effect, isConfined, isShellEffect, type Sandboxing } from '../policy/effects';
-import type { FreshOptions, FreshResult } from '../shell/check';
+import { type FreshOptions, type FreshResult, OUTPUT_CHARS } from '../shell/check';
 import type { ShellContext } from '../shell/command';
 import type { Launcher } from '../shell/environment';
 import { abortable } from '../util/async';
 import type { GateRequest, Permission } from './gatekeeper';
 import type { Run } from './run';
+import { asBashCall, SCREENED_CHARS, screenOutput } from './screening';
 
 export interface Recording {
   /** Whose changes they are in the checkpoint. Absent for work in a copy of the project, which needs none. */
@@ -89,7 +90,7 @@ export async function runCommand<T>(run: Run, request: CommandRequest, work: (me
   const sandbox = await abortable(sandboxingOf(run.options.shell, { readOnly }), run.signal);
   const place = { command, cwd, ...(sandbox && { sandbox }) };
   const effects: Effect[] = [hook ? { kind: 'hook', ...place, ...hook } : { kind: 'command', ...place }];
-  const asCall = { name: 'bash', input: { command }, id: request.tool, effects, thread: undefined, readOnly };
+  const asCall = { ...asBashCall(command, request.tool, readOnly), effects };
   const { refusal, askBecause } = (isModels && (await run.guard?.before(asCall))) || {};
   if (refusal) throw new Error(refusal);
   const permitted = await permit(run, { ...request, effects, readOnly, askBecause });
@@ -107,12 +108,20 @@ export interface Captured extends FreshResult {
 export async function captureCommand(
   run: Run,
   request: CommandRequest,
-  work: (options: Pick<FreshOptions, 'launch' | 'signal' | 'logPath'>) => Promise<FreshResult>,
+  work: (options: Pick<FreshOptions, 'launch' | 'signal' | 'logPath' | 'maxChars'>) => Promise<FreshResult>,
 ): Promise<Captured> {
-  const logPath = join(run.conversation.copies.folder, `${randomUUID().slice(0, 8)}.log`);
-  return runCommand(run, request, async ({ launch, confined }) => {
+  const { copies } = run.conversation;
+  const isScreened = run.guard?.seesOutput;
+  const keeping = isScreened
+    ? { maxChars: SCREENED_CHARS }
+    : { logPath: join(copies.folder, `${randomUUID().slice(0, 8)}.log`) };
+  const captured = await runCommand(run, request, async ({ launch, confined }) => {
     const at = Date.now();
-    const result = await work({ launch, signal: run.signal, logPath });
+    const result = await work({ launch, signal: run.signal, ...keeping });
     return { ...result, at, ms: Date.now() - at, ...(confined && { confined }) };
   });
+  if (!isScreened) return captured;
+  const output = await screenOutput(run, request.command, captured.output);
+  run.signal.throwIfAborted();
+  return { ...captured, output: copies.clip(output, OUTPUT_CHARS) };
 }

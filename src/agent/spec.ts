@@ -2,7 +2,7 @@ import type { Outcome, UserInput } from '../conversation/events';
 import type { ModelRole } from '../model/types';
 import type { Effect } from '../policy/effects';
 import type { Input, NamedCall } from './aliases';
-import type { Tool, ToolResult } from './tool';
+import type { Tool } from './tool';
 
 /** What the host has to say after a call, which is added to that call's result. */
 export interface Remark {
@@ -17,6 +17,8 @@ export interface JudgedCall extends NamedCall {
   effects: readonly Effect[];
   thread: string | undefined;
   readOnly: boolean;
+  /** The command whose output the call returns, if it did not start that itself. */
+  outputOf?: string;
 }
 
 /** What the user's own hooks make of a call. None of it can loosen the gate. */
@@ -32,10 +34,21 @@ export interface Ruling {
   halts?: boolean;
 }
 
+export interface Screened extends Pick<Ruling, 'remarks' | 'halts'> {
+  /** What the model may have of the output. */
+  text: string;
+  isWithheld: boolean;
+}
+
 /** The user's own say on each call of a run, from whichever agent or check. */
 export interface CallGuard {
   before(call: JudgedCall): Promise<Ruling>;
-  after(call: JudgedCall, result: ToolResult<unknown>): Promise<Pick<Ruling, 'remarks' | 'halts'>>;
+  /** Some hook follows calls, so no output may be stored before `after` or `screen` has had it. */
+  readonly seesOutput: boolean;
+  /** Never rejects. */
+  after(call: JudgedCall, output: string, isError: boolean): Promise<Screened>;
+  /** What the model may have of output that is no call's result. Never rejects. */
+  screen(call: JudgedCall, output: string): Promise<string>;
 }
 
 /** The points at which plans, toolkits and limits have a say in the loop. */

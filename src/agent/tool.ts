@@ -31,6 +31,8 @@ export interface ToolContext {
   readOnly: boolean;
   /** A longer result is stored, and sent without its middle. A tool that can page stays below this instead. */
   maxChars: number;
+  /** The user's hooks get the result first, so it must come whole, and no part of it may be stored. */
+  isScreened: boolean;
   acceptsImages: boolean;
   /** Shows output in the chat while the call runs. */
   output(text: string): void;
@@ -49,6 +51,8 @@ export interface PreparedCall<Value = never> {
   effects: Effect[];
   /** The tool that this call only forwards to. Rules and a subagent's limits go by this name. */
   standsFor?: string;
+  /** The command whose output it returns, if it did not start that itself. */
+  outputOf?: string;
   /** `launch` serves only a call whose effects hold a command. */
   run(launch: Launcher): Promise<ToolResult<Value>>;
 }

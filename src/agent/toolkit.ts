@@ -36,6 +36,13 @@ export interface Offer {
 export interface Toolkit extends Hooks, CommandSource {
   /** Called at the start of each run. */
   offer(run: RunStart): Promise<Offer>;
+  /** The guard for work that the user starts between runs, such as a check. It asks for no approval. */
+  guard?(run: Run): Promise<CallGuard | undefined>;
   /** The conversation is closed. */
   dispose?(): void;
+}
+
+/** Gives the user's hooks their say on work between runs, whose output the model may get later. */
+export async function guardBetweenRuns(run: Run, toolkits: readonly Toolkit[]): Promise<void> {
+  for (const toolkit of toolkits) run.guard ??= await toolkit.guard?.(run);
 }

@@ -4,7 +4,7 @@ import { Command, type ShellContext } from './command';
 import type { Environment, Launch } from './environment';
 import { Output } from './output';
 
-const OUTPUT_CHARS = 8_000;
+export const OUTPUT_CHARS = 8_000;
 
 export interface FreshOptions {
   timeoutSeconds: number;
@@ -18,6 +18,8 @@ export interface FreshOptions {
   env?: Environment;
   /** Runs in the place of the command that is shown. */
   script?: string;
+  /** How much of the output is returned. */
+  maxChars?: number;
   /** Where output that is too long is kept whole. */
   logPath?: string;
   launch(): Promise<Launch>;
@@ -32,7 +34,7 @@ export async function runInFreshShell(shell: ShellContext, text: string, options
   if (text.includes('\0')) throw new Error('A command cannot hold a NUL character.');
   const launch = await abortable(options.launch(), signal);
   const bash = new Bash({ ...launch, env: { ...launch.env, ...env } });
-  const output = new Output(OUTPUT_CHARS, (line) => shell.secrets.redact(line), options.logPath);
+  const output = new Output(options.maxChars ?? OUTPUT_CHARS, (line) => shell.secrets.redact(line), options.logPath);
   const command = new Command(shell, bash, { text, script, state: freshState(cwd), input: 'none', output, chat });
   try {
     const ending = await command.wait(timeoutSeconds, signal);

@@ -22,6 +22,7 @@ export function bashOutputTool(shells: Shells): Tool {
       const job = shells.job(id);
       return {
         subject: job.text,
+        outputOf: job.text,
         effects: [],
         async run() {
           const waitMs = patience.get(job) ?? FIRST_PATIENCE_MS;

@@ -15,6 +15,7 @@ export function killBashTool(shells: Shells): Tool {
       const job = shells.job(id);
       return {
         subject: job.text,
+        outputOf: job.text,
         // Planning may end what planning started.
         effects: job.isThrowaway ? [] : [{ kind: 'kill', job: job.text }],
         async run() {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { SCREENED_CHARS } from '../../agent/screening';
 import type { ToolContext, ToolResult } from '../../agent/tool';
 import { isConfined, type Sandboxing } from '../../policy/effects';
 import { Bash, freshState, type Input, type ShellState } from '../../shell/bash';
@@ -84,9 +85,9 @@ export class Shells {
     const bash = await this.bashFor(thread, request, context.signal);
     thread.cwd = cwd;
     const output = new Output(
-      Math.max(context.maxChars - RESERVED_CHARS, RESERVED_CHARS),
+      context.isScreened ? SCREENED_CHARS : Math.max(context.maxChars - RESERVED_CHARS, RESERVED_CHARS),
       (line) => this.shell.secrets.redact(line),
-      join(this.logFolder, `${randomUUID().slice(0, 8)}.log`),
+      context.isScreened ? undefined : join(this.logFolder, `${randomUUID().slice(0, 8)}.log`),
     );
     const input = inputFor(text, background);
     const command = new Command(this.shell, bash, {

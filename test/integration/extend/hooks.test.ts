@@ -3,19 +3,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { until, writeFiles } from '../../support/scratch';
 import { call, textOf } from '../../support/scriptedModel';
-import { bed } from '../agent/bed';
+import { hooked, notices, on, prints, settings } from './hookSupport';
 
-const on = (matcher, command, more) => ({ matcher, hooks: [{ type: 'command', command, ...more }] });
-const settings = (hooks, more) => ({ '.claude/settings.json': JSON.stringify({ hooks, ...more }) });
-const hooked = (hooks, { files, ...more } = {}) => bed({ files: { ...settings(hooks), ...files }, ...more });
-const prints = (json) => `echo '${JSON.stringify(json)}'`;
 const decides = (permissionDecision, more) => prints({ hookSpecificOutput: { permissionDecision, ...more } });
 const bash = (command) => call('bash', { command });
-const notices = (b) =>
-  b
-    .events('notice')
-    .map(({ text }) => text)
-    .join('\n');
 /** Outside the workspace, where it is no change of the run's. */
 const LOG = 'cat /dev/stdin >> ~/log';
 const logged = (b) =>

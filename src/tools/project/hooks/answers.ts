@@ -4,6 +4,7 @@ import type { Input } from '../../../agent/aliases';
 import { parseJson } from '../../../util/json';
 import { clipMiddle, oneLine } from '../../../util/text';
 import { EVENTS, type Hook } from './config';
+import { REPLACES_OUTPUT } from './outputs';
 import type { Printed } from './process';
 
 const MAX_CHARS = 10_000;
@@ -24,6 +25,8 @@ const outputSchema = z.object({
       additionalContext: text,
       permissionDecision: text,
       permissionDecisionReason: text,
+      updatedToolOutput: z.unknown().optional(),
+      updatedMCPToolOutput: z.unknown().optional(),
       updatedInput: lenient(z.record(z.string(), z.unknown())),
     }),
   ),
@@ -38,6 +41,10 @@ export interface HookAnswer {
   halt?: string;
   context?: string;
   updatedInput?: Input;
+  /** Takes the place of the call's output, in whatever shape the hook gave it. */
+  output?: unknown;
+  /** It seems to have meant an answer, which cannot be read. */
+  isGarbled?: boolean;
   /** For the user. */
   message?: string;
   fault?: string;
@@ -49,6 +56,8 @@ export function answerOf(hook: Hook, { exitCode, stdout, stderr }: Printed): Hoo
   const json = outputSchema.safeParse(stdout.startsWith('{') ? parseJson(stdout) : undefined).data;
   const { additionalContext, permissionDecision, permissionDecisionReason, updatedInput } =
     json?.hookSpecificOutput ?? {};
+  const output =
+    json?.hookSpecificOutput?.updatedToolOutput ?? json?.hookSpecificOutput?.updatedMCPToolOutput ?? undefined;
   const decision = permissionDecision?.toLowerCase();
   const reason = permissionDecisionReason || json?.reason;
   const blocks = exitCode === 2 || decision === 'deny' || /^(block|deny)$/i.test(json?.decision ?? '');
@@ -59,6 +68,10 @@ export function answerOf(hook: Hook, { exitCode, stdout, stderr }: Printed): Hoo
     ...(json?.continue === false && { halt: t('A hook ended the run. {0}', json.stopReason ?? '').trim() }),
     context: isContext ? clipMiddle(stdout, MAX_CHARS) : additionalContext,
     updatedInput,
+    output,
+    isGarbled: json
+      ? !json.hookSpecificOutput && REPLACES_OUTPUT.test(stdout)
+      : stdout !== '' && (hook.rewrites === 'surely' || /^[{[]/.test(stdout)),
     message: json?.systemMessage,
     ...(exitCode !== 0 &&
       !blocks && {

@@ -1,16 +1,32 @@
 // A call as Claude Code's hooks expect to see it.
 import { asClaudeCalls, type Input, type NamedCall } from '../../../agent/aliases';
 import type { JudgedCall } from '../../../agent/spec';
-import type { ToolResult } from '../../../agent/tool';
 import { isListed } from '../../../policy/rules';
 import { resolveFile } from '../../../workspace/paths';
 import { globsIn, matcherOf } from '../rules';
+import type { Hook, HookEvent } from './config';
 
 /** Other names that a matcher may have for our tools. */
 const ALSO_KNOWN_AS: Record<string, string[]> = { multi_edit: ['MultiEdit'], task: ['Agent'] };
 const PATH_FIELDS = ['file_path', 'notebook_path'];
 
-export function shownToHooks(call: JudgedCall, roots: readonly string[]): NamedCall[] {
+/** `names` are those that a matcher may have for it, Claude Code's first. */
+export type HookCall = NamedCall & { names: string[] };
+
+export function shownToHooks(call: JudgedCall, roots: readonly string[]): HookCall[] {
+  const named = (each: NamedCall): HookCall => ({
+    ...each,
+    names: [each.name, call.name, ...(ALSO_KNOWN_AS[call.name] ?? [])],
+  });
+  try {
+    return translated(call, roots).map(named);
+  } catch {
+    // A call that could not be prepared may have any arguments.
+    return [named(call)];
+  }
+}
+
+function translated(call: JudgedCall, roots: readonly string[]): NamedCall[] {
   const calls = asClaudeCalls(call);
   const written = call.effects.flatMap((effect) => (effect.kind === 'write' ? effect.path : []));
   // Claude Code has nothing like a rename across files, and a hook that protects a file must still hear of it.
@@ -24,12 +40,27 @@ export function shownToHooks(call: JudgedCall, roots: readonly string[]): NamedC
   return calls.map(({ name, input }) => ({ name, input: Object.fromEntries(Object.entries(input).flatMap(absolute)) }));
 }
 
-export function namesOf(shown: NamedCall, { name }: JudgedCall): string[] {
-  return [shown.name, name, ...(ALSO_KNOWN_AS[name] ?? [])];
+export function hooksFor(hooks: readonly Hook[], event: HookEvent, call: HookCall, cwd: string): Hook[] {
+  return hooks.filter(
+    (hook) =>
+      hook.event === event && hook.matches(call.names) && fitsCondition(hook.condition, call, hook.folder ?? cwd),
+  );
+}
+
+export function fieldsOf({ name, input }: NamedCall, { id, thread }: JudgedCall): Input {
+  return { tool_name: name, tool_input: input, tool_use_id: id, agent_id: thread };
+}
+
+/** The other call that this one's output could have come from: an edit shows its file, and a job's output its command's. */
+export function originOf({ name, input }: NamedCall, { outputOf }: JudgedCall): HookCall | undefined {
+  if (outputOf !== undefined) return { name: 'Bash', input: { command: outputOf }, names: ['Bash', 'bash'] };
+  const file_path = input.file_path ?? input.notebook_path;
+  const showsFile = typeof file_path === 'string' && !name.startsWith('mcp__');
+  return showsFile ? { name: 'Read', input: { file_path }, names: ['Read', 'view'] } : undefined;
 }
 
 /** Whether a call fits a hook's `if`, such as `Bash(git commit:*)` or `Edit(*.ts)`. In doubt it does. */
-export function fitsCondition(condition: string | undefined, { name, input }: NamedCall, folder: string): boolean {
+function fitsCondition(condition: string | undefined, { name, input }: NamedCall, folder: string): boolean {
   const [, tool, pattern] = /^([\w*-]+)(?:\((.*)\))?$/s.exec(condition?.trim() ?? '') ?? [];
   if (!tool) return true;
   if (!isListed(name, tool === 'Edit' ? ['Edit', 'Write', 'NotebookEdit'] : [tool])) return false;
@@ -40,9 +71,4 @@ export function fitsCondition(condition: string | undefined, { name, input }: Na
   const parts = command.split(/[;&|\n()`]+/).map((part) => part.trim().replace(/^(\w+=\S*\s+)+/, ''));
   const readings = [pattern.replace(/:\*$/, ' *'), pattern.replace(/[: ]\*$/, '')];
   return [command, ...parts].some((part) => isListed(part.replace(/\s+/g, ' '), readings));
-}
-
-export function responseOf({ name, input }: NamedCall, { text }: ToolResult<unknown>): Input {
-  if (name === 'Bash') return { stdout: text, stderr: '', interrupted: false };
-  return { filePath: input.file_path, success: true, content: text };
 }

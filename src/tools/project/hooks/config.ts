@@ -60,14 +60,22 @@ export interface Hook {
   folder?: string;
   /** Nothing waits for it, so it has no say. */
   isAsync: boolean;
+  /** It may replace a call's output, so the model gets none that it has not seen. Set as a run starts, or once it does. */
+  rewrites?: 'surely' | 'perhaps';
   /** A rule such as `Bash(git commit:*)`, which a call must fit. */
   condition?: string;
   /** The first name is Claude Code's, and the only one that a regular expression is tried on. */
   matches(names: readonly string[]): boolean;
 }
 
-export function effectOf({ command, folder, event }: Hook, cwd: string): Extract<Effect, { kind: 'hook' }> {
-  return { kind: 'hook', command, cwd: folder ?? cwd, isPersonal: !folder, guards: EVENTS[event].guards ?? false };
+export function effectOf({ command, folder, event, rewrites }: Hook, cwd: string): Extract<Effect, { kind: 'hook' }> {
+  return {
+    kind: 'hook',
+    command,
+    cwd: folder ?? cwd,
+    isPersonal: !folder,
+    guards: EVENTS[event].guards ?? rewrites !== undefined,
+  };
 }
 
 export const describeHook = ({ title, command }: Hook): string => `${title}: ${oneLine(command, 200)}`;

@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { t } from '@vscode/l10n';
-import { type Input, type NamedCall, translateCall } from '../../../agent/aliases';
+import { type Input, translateCall } from '../../../agent/aliases';
 import type { Run } from '../../../agent/run';
-import type { AgentSpec, CallGuard, Hooks, JudgedCall, Remark, Ruling } from '../../../agent/spec';
-import type { ToolResult } from '../../../agent/tool';
+import type { AgentSpec, CallGuard, Hooks, JudgedCall, Remark, Ruling, Screened } from '../../../agent/spec';
 import type { Outcome, UserInput } from '../../../conversation/events';
 import { displayPath } from '../../../workspace/paths';
 import type { HookAnswer } from './answers';
-import { fitsCondition, namesOf, responseOf, shownToHooks } from './calls';
+import { fieldsOf, hooksFor, originOf, shownToHooks } from './calls';
 import type { Hook, HookEvent } from './config';
 import type { Fired, HookRunner } from './runner';
+import { Screen } from './screen';
 
 /** How often in a row hooks may send an agent back to work. */
 const MAX_SENT_BACK = 8;
@@ -56,7 +56,11 @@ export class HookEvents implements Hooks, CallGuard {
 
   async before(call: JudgedCall): Promise<Ruling> {
     const shown = shownToHooks(call, this.run.workspace.roots);
-    const { answers } = await this.onCall('PreToolUse', call, shown);
+    const answers: HookAnswer[] = [];
+    for (const each of shown) {
+      const hooks = hooksFor(this.hooks, 'PreToolUse', each, this.run.workspace.cwd);
+      answers.push(...(await this.runner.fire(hooks, fieldsOf(each, call), call.readOnly)).answers.values());
+    }
     if (this.heed(answers)) return { refusal: `Not run. ${this.halt}`, halts: true };
     const remarks = fromHook(joined(answers, 'context'));
     const block = joined(answers, 'block');
@@ -72,20 +76,29 @@ export class HookEvents implements Hooks, CallGuard {
     return { refusal: `Not run: the user's hook wants this call in its place: ${wanted}`, remarks };
   }
 
-  async after(call: JudgedCall, result: ToolResult<unknown>): Promise<Pick<Ruling, 'remarks' | 'halts'>> {
+  get seesOutput(): boolean {
+    return this.hooks.some(({ event }) => event.startsWith('PostToolUse'));
+  }
+
+  async screen(call: JudgedCall, text: string): Promise<string> {
+    return (await this.rewritten(call, text, false)).screen.text;
+  }
+
+  async after(call: JudgedCall, text: string, isError: boolean): Promise<Screened> {
     const { roots } = this.run.workspace;
-    const shown = shownToHooks(call, roots);
-    const { answers, changed } = await (result.isError
-      ? this.onCall('PostToolUseFailure', call, shown, () => ({ error: result.text }))
-      : this.onCall('PostToolUse', call, shown, (each) => ({ tool_response: responseOf(each, result) })));
+    const { screen, fired } = await this.rewritten(call, text, !isError);
+    for (const each of shownToHooks(call, roots))
+      fired.push(await screen.throughOthers(isError ? 'PostToolUseFailure' : 'PostToolUse', each));
+    const answers = fired.flatMap((each) => [...each.answers.values()]);
+    const changed = fired.flatMap((each) => each.changed);
     const own = call.effects.flatMap((effect) =>
       'path' in effect && changed.includes(effect.path) ? effect.path : [],
     );
     const names = own.map((path) => displayPath(roots, path)).join(', ');
     const news = names && `A hook has changed ${names}. View it before you edit it again.`;
-    const opening = call.thread ? [] : await this.sessionStart(this.run.conversation.plan.planning);
+    const opening = call.thread ? [] : await this.sessionStart(this.run.conversation.plan.planning).catch(() => []);
     const remarks = [...fromHook(joined(answers, 'block'), joined(answers, 'context'), news), ...opening];
-    return { remarks, halts: this.heed(answers) };
+    return { text: screen.text, isWithheld: screen.isWithheld, remarks, halts: this.heed(answers) };
   }
 
   async afterAnswer({
@@ -126,24 +139,21 @@ export class HookEvents implements Hooks, CallGuard {
     return this.halt !== undefined;
   }
 
-  private async onCall(
-    event: HookEvent,
+  /** `isEvent` says that the call has succeeded, so that the hooks run in their own right, and all that they say counts. */
+  private async rewritten(
     call: JudgedCall,
-    shown: readonly NamedCall[],
-    more: (each: NamedCall) => Input = () => ({}),
-  ): Promise<{ answers: HookAnswer[]; changed: string[] }> {
-    const all: Fired[] = [];
+    text: string,
+    isEvent: boolean,
+  ): Promise<{ screen: Screen; fired: Fired[] }> {
+    const screen = new Screen(this.run, this.hooks, this.runner, call, text);
+    const shown = shownToHooks(call, this.run.workspace.roots);
+    const fired: Fired[] = [];
     for (const each of shown) {
-      const hooks = this.on(event, namesOf(each, call)).filter(({ condition, folder = this.run.workspace.cwd }) =>
-        fitsCondition(condition, each, folder),
-      );
-      const fields = { tool_name: each.name, tool_input: each.input, tool_use_id: call.id, agent_id: call.thread };
-      all.push(await this.runner.fire(hooks, { ...fields, ...more(each) }, call.readOnly));
+      if (isEvent) fired.push(...(await screen.throughRewriters(each)));
+      else await screen.alsoAs(each);
     }
-    return {
-      answers: all.flatMap(({ answers }) => [...answers.values()]),
-      changed: all.flatMap(({ changed }) => changed),
-    };
+    for (const origin of shown.flatMap((each) => originOf(each, call) ?? [])) await screen.alsoAs(origin);
+    return { screen, fired };
   }
 
   /** Runs those that have yet to run, so one that planning has held back runs once the plan is approved. */

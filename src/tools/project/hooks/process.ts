@@ -7,7 +7,7 @@ import { ProcessTree } from '../../../shell/processTree';
 import { slashed } from '../../../util/paths';
 import { systemOf } from '../../../util/platform';
 
-const MAX_CHARS = 1 << 20;
+const MAX_CHARS = 1 << 26;
 /** What a hook leaves running may keep its pipes open, so their end is awaited only this long. */
 const DRAIN_MS = 200;
 

@@ -24,7 +24,7 @@ export interface Fired {
 export class HookRunner {
   constructor(
     private readonly run: Run,
-    private readonly warn: Warn,
+    readonly warn: Warn,
   ) {}
 
   async fire(hooks: readonly Hook[], fields: Input, readOnly: boolean): Promise<Fired> {
@@ -83,7 +83,7 @@ export class HookRunner {
       return answer;
     } catch (error) {
       if (!signal.aborted) this.warn(`${hook.title}: ${messageOf(error)}`);
-      return {};
+      return { fault: messageOf(error) };
     }
   }
 }

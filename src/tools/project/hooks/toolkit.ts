@@ -1,48 +1,91 @@
 import { t } from '@vscode/l10n';
-import { RefusedError } from '../../../agent/gatekeeper';
+import { type GateRequest, RefusedError } from '../../../agent/gatekeeper';
+import type { Run } from '../../../agent/run';
 import type { Toolkit } from '../../../agent/toolkit';
 import type { Disposable } from '../../../util/async';
 import { messageOf } from '../../../util/errors';
 import { oneLine } from '../../../util/text';
 import { displayPath } from '../../../workspace/paths';
-import { onceEach, type Places } from '../../userFiles';
+import { onceEach, type Places, type Warn } from '../../userFiles';
 import { Inventory } from '../inventory';
 import { effectOf, findHooks, type Hook } from './config';
 import { HookEvents, type SessionStart } from './events';
+import { REPLACES_OUTPUT } from './outputs';
 import { HookRunner } from './runner';
+
+/** A hook that cannot be read may replace output too, unless it follows only edits, as a formatter does. */
+async function withRewrites(hook: Hook, cwd: string, hasReplaced: boolean): Promise<Hook> {
+  const { sourceOf } = await import('./source');
+  const { text, isWhole } = await sourceOf(hook.command, hook.folder ?? cwd);
+  // Nothing would wait for an async hook's answer.
+  if (hasReplaced || REPLACES_OUTPUT.test(text)) return { ...hook, rewrites: 'surely', isAsync: false };
+  const followsEdits = /^PostToolUse \((\W*(Write|(Multi|Notebook)?Edit))+\W*\)$/.test(hook.title);
+  return isWhole || hook.isAsync || followsEdits ? hook : { ...hook, rewrites: 'perhaps' };
+}
 
 /** Claude Code's command hooks. They are read and approved as a run starts, so that the agent cannot add one to it. */
 export function hooksToolkit(places: () => Places): Toolkit {
   const once = onceEach();
   const rejected = new Set<string>();
   const start: SessionStart = { source: 'startup', done: new Set() };
+  /** The last run's hooks, of which one may have replaced output though nothing in its text says so. */
+  const known: Hook[] = [];
   let watching: Disposable | undefined;
+
+  /** `admits` says whether a hook may run. */
+  async function eventsOf(
+    run: Run,
+    warn: Warn,
+    admits: (hook: Hook) => Promise<boolean>,
+  ): Promise<HookEvents | undefined> {
+    const hooks: Hook[] = [];
+    for (const hook of run.workspace.trusted ? await findHooks(places(), new Inventory(warn)) : []) {
+      if ((hook.folder && rejected.has(hook.command)) || !(await admits(hook))) continue;
+      const hasReplaced = known.some(({ command, rewrites }) => rewrites === 'surely' && command === hook.command);
+      hooks.push(hook.event === 'PostToolUse' ? await withRewrites(hook, run.workspace.cwd, hasReplaced) : hook);
+    }
+    known.splice(0, known.length, ...hooks);
+    return hooks.length > 0 ? new HookEvents(run, hooks, new HookRunner(run, warn), start) : undefined;
+  }
+
+  const requestFor = (hook: Hook, { workspace }: Run): GateRequest => ({
+    tool: 'hook',
+    effects: [effectOf(hook, workspace.cwd)],
+    readOnly: false,
+    purpose: t('{0} runs this as a hook on {1}.', displayPath(workspace.roots, hook.path), hook.title),
+  });
+
   return {
     async offer({ run, listed, warn: tell }) {
-      const { workspace, conversation, gate, signal } = run;
       const warn = once(tell);
       if (!watching && listed) start.source = 'resume';
-      watching ??= conversation.onEvent(({ type, thread }) => {
+      watching ??= run.conversation.onEvent(({ type, thread }) => {
         if (type === 'compacted' && !thread) Object.assign(start, { source: 'compact', done: new Set() });
       });
-      const hooks: Hook[] = [];
-      for (const hook of workspace.trusted ? await findHooks(places(), new Inventory(warn)) : []) {
-        if (hook.folder && rejected.has(hook.command)) continue;
-        const purpose = t('{0} runs this as a hook on {1}.', displayPath(workspace.roots, hook.path), hook.title);
+      const events = await eventsOf(run, warn, async (hook) => {
         try {
-          await gate.pass({ tool: 'hook', effects: [effectOf(hook, workspace.cwd)], readOnly: false, purpose });
-          hooks.push(hook);
+          await run.gate.pass(requestFor(hook, run));
+          return true;
         } catch (error) {
-          signal.throwIfAborted();
+          run.signal.throwIfAborted();
           if (error instanceof RefusedError) rejected.add(hook.command);
           const cause = error instanceof RefusedError ? t('It was not approved.') : messageOf(error);
           warn(t('The hook "{0}" is off. {1}', oneLine(hook.command, 80), cause));
+          return false;
         }
-      }
-      if (hooks.length === 0) return { tools: [] };
-      const events = new HookEvents(run, hooks, new HookRunner(run, warn), start);
+      });
       return { tools: [], hooks: events, guard: events };
     },
+    guard: (run) =>
+      eventsOf(
+        run,
+        once((text) => run.conversation.warn(text)),
+        (hook) =>
+          run.gate.unlessRefused(requestFor(hook, run)).then(
+            ({ decision }) => decision === 'allow',
+            () => false,
+          ),
+      ),
     dispose: () => watching?.dispose(),
   };
 }
