@@ -19,7 +19,7 @@ export interface Recording {
 }
 
 /** What work gets from its permit. */
-export interface Means {
+export interface Means extends Pick<Permission, 'readOnly'> {
   launch: Launcher;
   /** Whether `launch` leads into the sandbox. */
   confined: boolean;
@@ -60,7 +60,7 @@ export async function permit(run: Run, request: GateRequest): Promise<Permit> {
     ...permission,
     confined,
     use(work, { author, onChanged }) {
-      const start = (): ReturnType<typeof work> => work({ launch, confined });
+      const start = (): ReturnType<typeof work> => work({ launch, confined, readOnly: permission.readOnly });
       if (!author) return start();
       return permission.readOnly ? abortable(start(), run.afterGrace) : run.tracked(watched, author, start, onChanged);
     },

@@ -23,11 +23,12 @@ export async function judge(tool: string, effects: readonly Effect[], rules: Rul
   const refused = findings.find(({ needs }) => needs === 'refusal');
   if (refused) return { decision: 'deny', reason: refused.reason ?? '' };
   const changes = findings.some((finding) => finding.changes);
-  if (changes && rules.readOnly) return { decision: 'deny', reason: READ_ONLY };
+  // Leaving out a guard would loosen the rules, so it runs while planning too, where its writes cannot last.
+  const isGuard = effects.some((effect) => effect.kind === 'hook' && effect.guards);
+  if (changes && rules.readOnly && !isGuard) return { decision: 'deny', reason: READ_ONLY };
 
-  // Servers and guarding hooks run while planning, since they are needed then, but nobody knows what they do.
-  const readOnly =
-    !changes && !effects.some((effect) => effect.kind === 'server' || (effect.kind === 'hook' && effect.guards));
+  // A server starts while planning, since it is needed then, but nobody knows what it does.
+  const readOnly = !changes && !effects.some(({ kind }) => kind === 'server');
   const waived = rules.mode === 'auto' || isListed(tool, rules.tools.allow);
   const waiting = findings.filter(({ needs }) => needs === 'always' || (needs === 'approval' && !waived));
   if (waiting.length === 0) return { decision: 'allow', readOnly };
@@ -77,13 +78,13 @@ async function examine(tool: string, effect: Effect, rules: Rules): Promise<Find
       }));
     }
     case 'hook': {
-      const { command, cwd, isPersonal, guards } = effect;
+      const { command, cwd, isPersonal } = effect;
       const { examineCommand } = await import('./commands/examine');
       const findings = await examineCommand({ kind: 'command', command, cwd }, rules);
       const isApproved = isPersonal || isGranted({ kind: 'hook', value: command });
       return [
         ...findings.filter(({ needs }) => needs === 'refusal'),
-        { needs: 'nothing', changes: !guards && findings.some(({ changes }) => changes) },
+        { needs: 'nothing', changes: findings.some(({ changes }) => changes) },
         ...(isApproved ? [] : always(t('Once you approve this hook, it runs here without asking.'))),
       ];
     }

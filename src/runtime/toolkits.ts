@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { Toolkit } from '../agent/toolkit';
 import type { JobList } from '../shell/jobs';
 import { filesToolkit } from '../tools/files/toolkit';
@@ -23,7 +24,7 @@ export function toolkitsOf({ runtime, conversation, workspace, files, shell }: S
     filesToolkit(files, runtime.diagnostics),
     shellToolkit(shell, conversation.copies.folder, jobs, conversation),
     projectToolkit(places, runtime.memory, runtime.secrets),
-    hooksToolkit(places),
+    hooksToolkit(places, join(runtime.config.storage, 'proof')),
     scheduleToolkit(runtime.schedules, conversation, runtime.secrets),
     webToolkit(() => searchService(runtime)),
     { ...mcpToolkit(runtime.mcp), attach: (text, run) => attachResources(runtime.mcp.servers, text, run) },

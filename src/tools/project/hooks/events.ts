@@ -127,6 +127,10 @@ export class HookEvents implements Hooks, CallGuard {
     return { note: `<hook>The user's hook says that you are not finished: ${block}</hook>` };
   }
 
+  async ended({ thread }: { thread?: string }): Promise<void> {
+    if (!thread) await this.runner.copies.close();
+  }
+
   private on(event: HookEvent, names: readonly string[]): Hook[] {
     return this.hooks.filter((hook) => hook.event === event && hook.matches(names));
   }

@@ -18,7 +18,7 @@ export interface Printed {
   stderr: string;
 }
 
-interface Start {
+export interface HookStart {
   command: string;
   cwd: string;
   input: string;
@@ -41,11 +41,10 @@ const scriptOf = (command: string, cwd: string): string =>
 /** Unlike the agent's commands, a hook gets input, and its two outputs mean different things. Stop ends it and rejects. */
 export async function runHookProcess(
   launch: Launch,
-  { command, cwd, input, seconds, signal }: Start,
+  { command, cwd, input, seconds, signal }: HookStart,
 ): Promise<Printed> {
   signal.throwIfAborted();
-  const env = { ...launch.env, CLAUDE_PROJECT_DIR: slashed(cwd) };
-  const tree = new ProcessTree({ ...launch, env }, scriptOf(command, slashed(cwd)));
+  const tree = new ProcessTree(launch, scriptOf(command, slashed(cwd)));
   const { root } = tree;
   const [stdout, stderr] = [collect(root.stdout), collect(root.stderr)];
   const closed = new Promise((resolve) => root.once('close', resolve));

@@ -1,15 +1,19 @@
 import { join } from 'node:path';
+import { t } from '@vscode/l10n';
 import type { Input } from '../../../agent/aliases';
 import { NotAllowedError } from '../../../agent/gatekeeper';
 import type { Run } from '../../../agent/run';
-import { type CommandRequest, runCommand } from '../../../agent/runCommand';
+import { type CommandRequest, type Means, runCommand } from '../../../agent/runCommand';
+import type { FileChange } from '../../../checkpoints/types';
 import { LOG_NAME } from '../../../conversation/log';
-import type { Launcher } from '../../../shell/environment';
 import { messageOf } from '../../../util/errors';
+import { slashed } from '../../../util/paths';
+import { oneLine } from '../../../util/text';
 import type { Warn } from '../../userFiles';
 import { answerOf, type HookAnswer } from './answers';
-import { effectOf, type Hook } from './config';
-import { runHookProcess } from './process';
+import { EVENTS, effectOf, type Hook } from './config';
+import { namesFolder, PlanningCopies, takeBack } from './planningCopy';
+import { type Printed, runHookProcess } from './process';
 
 const PERMISSION_MODES = { ask: 'default', edits: 'acceptEdits', sandbox: 'acceptEdits', auto: 'bypassPermissions' };
 
@@ -22,10 +26,15 @@ export interface Fired {
 
 /** Runs hooks side by side, each as any other command. */
 export class HookRunner {
+  readonly copies: PlanningCopies;
+
   constructor(
     private readonly run: Run,
+    cacheFolder: string,
     readonly warn: Warn,
-  ) {}
+  ) {
+    this.copies = new PlanningCopies(run, cacheFolder);
+  }
 
   async fire(hooks: readonly Hook[], fields: Input, readOnly: boolean): Promise<Fired> {
     const changed: string[] = [];
@@ -35,6 +44,11 @@ export class HookRunner {
     return { answers: new Map(answers.flat()), changed };
   }
 
+  private get isPlanning(): boolean {
+    const { plan, state } = this.run.conversation;
+    return plan.planning && state.run !== undefined;
+  }
+
   /** Gives nothing for a hook that the gate holds back, as it does while planning. */
   private async fireOne(
     hook: Hook,
@@ -42,48 +56,75 @@ export class HookRunner {
     readOnly: boolean,
     changed: string[],
   ): Promise<[Hook, HookAnswer][]> {
-    const { run } = this;
+    const { run, isPlanning } = this;
     const { command, cwd, isPersonal, guards } = effectOf(hook, run.workspace.cwd);
+    const scripts = isPlanning && guards ? await scriptsOf(command, cwd) : '';
+    const leadsPastCopy = [cwd, ...run.workspace.roots].some((folder) => namesFolder(scripts, folder));
+    let files: FileChange[] = [];
     const request: CommandRequest = {
       ...{ tool: 'hook', command, cwd, readOnly, hook: { isPersonal, guards } },
       // The user was asked as the run started.
       approved: true,
-      author: { by: 'agent' },
-      onChanged: (files) => changed.push(...files.map(({ path }) => path)),
+      author: isPlanning && !leadsPastCopy ? undefined : { by: 'agent' },
+      onChanged: (changes) => (files = changes),
     };
     try {
-      const answer = await runCommand(run, request, async ({ launch }) => {
-        const answering = this.answerFrom(hook, fields, launch);
-        return hook.isAsync ? {} : answering;
+      const answer = await runCommand(run, request, async (means) => {
+        const answering = this.answerFrom(hook, () => this.start(hook, fields, means, leadsPastCopy));
+        return hook.isAsync && !leadsPastCopy ? {} : answering;
       });
-      return [[hook, answer]];
+      if (isPlanning) await takeBack(run, files, scripts);
+      else changed.push(...files.map(({ path }) => path));
+      return [[hook, hook.isAsync ? {} : answer]];
     } catch (error) {
       if (error instanceof NotAllowedError) return [];
       throw error;
     }
   }
 
-  /** Never rejects. A hook that cannot run is reported, and blocks nothing. */
-  private async answerFrom(hook: Hook, fields: Input, launch: Launcher): Promise<HookAnswer> {
-    const { run } = this;
-    const { conversation, signal, workspace, options } = run;
+  /** `keepsPaths` is for a hook that knows the project by its real path, and so must be told of files by theirs. */
+  private async start(hook: Hook, fields: Input, means: Means, keepsPaths: boolean): Promise<Printed> {
+    const { conversation, signal, workspace, options } = this.run;
     const cwd = hook.folder ?? workspace.cwd;
-    const input = JSON.stringify({
-      session_id: conversation.id,
-      transcript_path: join(conversation.folder, LOG_NAME),
-      cwd,
-      permission_mode: conversation.plan.planning ? 'plan' : PERMISSION_MODES[options.rules.current().mode],
-      hook_event_name: hook.event,
-      ...fields,
-    });
+    const inputAt = (moved: (text: string) => string): string => {
+      const at = (_: string, value: unknown): unknown =>
+        typeof value === 'string' && !keepsPaths ? moved(value) : value;
+      return JSON.stringify({
+        session_id: conversation.id,
+        transcript_path: join(conversation.folder, LOG_NAME),
+        cwd: at('', cwd),
+        permission_mode: conversation.plan.planning ? 'plan' : PERMISSION_MODES[options.rules.current().mode],
+        hook_event_name: hook.event,
+        ...fields,
+        tool_input: fields.tool_input && JSON.parse(JSON.stringify(fields.tool_input, at)),
+      });
+    };
+    const mayWrite = this.isPlanning && !means.readOnly && workspace.roots.length > 0;
+    // A read-only workspace would not do: a guard that fails to write its log never gets to refuse.
+    if (mayWrite && !(means.confined && (await options.shell.sandbox.discards())))
+      return this.copies.runHook(means, { ...hook, cwd }, inputAt);
+    const launch = await means.launch();
+    const env = { ...launch.env, CLAUDE_PROJECT_DIR: slashed(cwd) };
+    return runHookProcess({ ...launch, env }, { ...hook, cwd, input: inputAt((text) => text), signal });
+  }
+
+  /** Never rejects. A hook that fails is reported, and a guard that Tickmark could not start refuses. */
+  private async answerFrom(hook: Hook, start: () => Promise<Printed>): Promise<HookAnswer> {
+    const { conversation, signal } = this.run;
     try {
-      const answer = answerOf(hook, await runHookProcess(await launch(), { ...hook, cwd, input, signal }));
+      const answer = answerOf(hook, await start());
       if (answer.fault) this.warn(answer.fault);
       if (answer.message) conversation.append({ type: 'notice', level: 'info', text: answer.message });
       return answer;
     } catch (error) {
-      if (!signal.aborted) this.warn(`${hook.title}: ${messageOf(error)}`);
-      return { fault: messageOf(error) };
+      const fault = t('The hook "{0}" could not be started. {1}', oneLine(hook.command, 80), messageOf(error));
+      if (!signal.aborted) this.warn(fault);
+      return { fault, ...(EVENTS[hook.event].guards && { block: fault }) };
     }
   }
+}
+
+async function scriptsOf(command: string, folder: string): Promise<string> {
+  const { sourceOf } = await import('./source');
+  return (await sourceOf(command, folder)).text.slice(command.length);
 }

@@ -1,0 +1,109 @@
+// Planning changes nothing in the workspace, and a guard must run all the same. So it runs in a copy of the project.
+import { randomUUID } from 'node:crypto';
+import { homedir } from 'node:os';
+import { basename } from 'node:path';
+import type { Run } from '../../../agent/run';
+import type { Means } from '../../../agent/runCommand';
+import type { FileChange } from '../../../checkpoints/types';
+import type { Copy, Exec } from '../../../copies/types';
+import { realPath, slashed, withFolderMoved } from '../../../util/paths';
+import { type HookStart, type Printed, runHookProcess } from './process';
+
+/** Carries a hook's place in `waiting` through the copy, which knows of no input and of only one output. */
+const TICKET = 'TICKMARK_HOOK_RUN';
+
+interface Waiting extends Pick<Means, 'launch'>, Pick<HookStart, 'input'> {
+  printed?: Printed;
+}
+
+/** The copies that one run's hooks share, one for each folder, from their first need until planning ends. */
+export class PlanningCopies {
+  private readonly copies = new Map<string, Promise<Copy>>();
+  private readonly waiting = new Map<string, Waiting>();
+  private readonly releases: (() => Promise<unknown>)[] = [];
+
+  constructor(
+    private readonly run: Run,
+    private readonly cacheFolder: string,
+  ) {}
+
+  /** `inputAt` gives the hook's input with its paths moved. What it prints names the user's own folder again. */
+  async runHook(
+    means: Means,
+    { command, cwd, seconds }: Omit<HookStart, 'input' | 'signal'>,
+    inputAt: (moved: (text: string) => string) => string,
+  ): Promise<Printed> {
+    const copy = await this.copyOf(cwd, means);
+    const { seenAt } = copy;
+    const isMoved = seenAt !== realPath(cwd);
+    const moved = (text: string): string => (isMoved ? withFolderMoved(text, cwd, seenAt) : text);
+    const [ticket, waiting] = [randomUUID(), { launch: means.launch, input: inputAt(moved) }];
+    this.waiting.set(ticket, waiting);
+    try {
+      const env = { [TICKET]: ticket, CLAUDE_PROJECT_DIR: slashed(moved(cwd)) };
+      await copy.run(moved(command), { subfolder: '', env, timeoutSeconds: seconds });
+      const { exitCode, stdout = '', stderr = '' } = this.waiting.get(ticket)?.printed ?? {};
+      const back = (text: string): string => (isMoved ? withFolderMoved(text, seenAt, cwd) : text);
+      return { exitCode, stdout: back(stdout), stderr: back(stderr) };
+    } finally {
+      this.waiting.delete(ticket);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.copies.clear();
+    await Promise.all(this.releases.splice(0).map((release) => release()));
+  }
+
+  private copyOf(root: string, means: Means): Promise<Copy> {
+    const copy = this.copies.get(root) ?? this.open(root, means);
+    this.copies.set(root, copy);
+    return copy;
+  }
+
+  private async open(root: string, means: Means): Promise<Copy> {
+    const { signal, conversation, options } = this.run;
+    const exec: Exec = async (command, { cwd, env, timeoutSeconds: seconds, places }) => {
+      const waiting: Waiting = this.waiting.get(env[TICKET] ?? '') ?? { launch: means.launch, input: '' };
+      const usual = await waiting.launch(places ?? []);
+      const launch = { ...usual, env: { ...usual.env, ...env } };
+      waiting.printed = await runHookProcess(launch, { command, cwd, input: waiting.input, seconds, signal });
+      return { exitCode: waiting.printed.exitCode ?? null, output: '' };
+    };
+    const [{ withCopy }, { env }] = await Promise.all([import('../../../copies/copy'), means.launch([])]);
+    const sandbox = means.confined ? { canMove: await options.shell.sandbox.canMove() } : undefined;
+    signal.throwIfAborted();
+    return new Promise((lend, fail) => {
+      let release = (): void => {};
+      const released = new Promise<void>((resolve) => (release = resolve));
+      const ending = conversation.onEvent(({ type }) => (type === 'approved' || type === 'run_ended') && this.close());
+      signal.addEventListener('abort', release);
+      const lent = withCopy(
+        { root, changes: [], cacheFolder: this.cacheFolder, exec, sandbox, env, signal },
+        (copy) => {
+          lend(copy);
+          return released;
+        },
+      );
+      const over = lent.catch(fail).finally(ending.dispose);
+      this.releases.push(() => {
+        release();
+        return over;
+      });
+    });
+  }
+}
+
+/** Whether a hook's scripts spell out the project's folder, which leads past a copy that lies elsewhere. */
+export function namesFolder(scripts: string, folder: string): boolean {
+  const spelled = scripts.replace(/(~|\$\{?HOME\}?"?)(?=\/)/g, () => slashed(homedir()));
+  return spelled.includes(slashed(folder));
+}
+
+/** Takes back what such a hook has written. Only a file that it names is surely its work, and not the user's. */
+export async function takeBack({ checkpoints, conversation }: Run, files: FileChange[], source: string): Promise<void> {
+  const own = files.filter(({ path, doubt }) => doubt !== 'contested' && source.includes(basename(path)));
+  if (own.length === 0) return;
+  const { changes } = await checkpoints.reverter.revert(own.map(({ doubt: _, ...file }) => file));
+  conversation.append({ type: 'changed', ...changes, by: 'agent' });
+}
