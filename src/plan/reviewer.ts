@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { resultLimit } from '../agent/executor';
 import { runAgent } from '../agent/loop';
 import type { Run } from '../agent/run';
+import { screenOutput } from '../agent/screening';
 import type { AgentSpec, Hooks } from '../agent/spec';
 import { type AgentType, READING_KINDS, subagentSpec } from '../agent/subagents';
 import type { FileChange } from '../checkpoints/types';
@@ -35,7 +36,7 @@ async function briefing(run: Run, { changes, changedTests, proof }: Findings): P
   const { task, list } = plan;
   const limit = resultLimit((await run.modelFor('review')).contextWindow);
   const evidence = new Map(list.steps.flatMap(({ evidence }) => (evidence ? [[evidence.command, evidence]] : [])));
-  const diff = await abortable(run.checkpoints.diff(changes), run.signal);
+  const diff = await screenOutput(run, 'git diff', await abortable(run.checkpoints.diff(changes), run.signal));
   const sections = {
     task: copies.clip(task?.words.join('\n\n') ?? '', limit),
     plan: task && renderPlan(task).join('\n'),

@@ -15,6 +15,7 @@ import { rootOf } from '../workspace/paths';
 import { recordTree, treeNow } from './checks';
 import { combined, ofPartialRecord } from './proofRecords';
 import type { Prover } from './prover';
+import { screenProof } from './screenProof';
 import { type AskToWeaken, askToWeakenOf, wasAccepted } from './weakened';
 
 const hidesChanges = (event: Event): boolean =>
@@ -120,7 +121,7 @@ export class RunProof {
         ]);
         return checkpoints.treeHash(new Map([...sides].map(([path, side]) => [path, side && versionOf(side)])));
       };
-      parts.push([root, await this.prover.prove({ root, differences, hash })]);
+      parts.push([root, await screenProof(this.run, await this.prover.prove({ root, differences, hash }))]);
     }
     return combined(parts);
   }

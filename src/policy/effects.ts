@@ -39,8 +39,8 @@ export type Effect =
   /** Ending a background job that the agent started. */
   | { kind: 'kill'; job: string }
   | { kind: 'fetch'; url: string; isPrivate: boolean }
-  /** A call to an MCP tool, whose real effects are unknown. */
-  | { kind: 'external'; input: string }
+  /** A call to an MCP tool, whose real effects are unknown. A local service is one that Tickmark did not start. */
+  | { kind: 'external'; input: string; isLocalService?: boolean }
   /** Saving a fact, which will steer later conversations although no project file is touched. */
   | { kind: 'memory'; fact: string }
   /** Adding or removing a task that runs later by itself. */

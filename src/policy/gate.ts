@@ -99,7 +99,7 @@ async function examine(tool: string, effect: Effect, rules: Rules): Promise<Find
     case 'external':
       return isListed(tool, rules.tools.readOnly)
         ? []
-        : grantable({ kind: 'tool', value: tool }, true).map((finding) => pastWorktree(finding, tool, rules));
+        : grantable({ kind: 'tool', value: tool }, true).map((finding) => pastWorktree(finding, tool, effect, rules));
     case 'memory':
       return grantable({ kind: 'tool', value: tool }, true);
     case 'schedule': {

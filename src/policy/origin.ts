@@ -2,6 +2,7 @@
 import { homedir } from 'node:os';
 import { t } from '@vscode/l10n';
 import { withFolderMoved } from '../util/paths';
+import type { Effect } from './effects';
 import type { Finding } from './findings';
 import { leadsInto } from './paths';
 import { isListed, type Rules } from './rules';
@@ -26,8 +27,23 @@ export function reachingOrigin(
   ];
 }
 
-/** MCP servers run in the user's own copy, so there the mode alone lets no call through. */
-export function pastWorktree(finding: Finding, tool: string, { origin, tools }: Rules): Finding {
-  if (!origin || finding.needs !== 'approval' || isListed(tool, tools.allow)) return finding;
-  return { ...finding, needs: 'always', reason: t('MCP servers work in your own copy, and not in the worktree.') };
+/** The mode alone lets no MCP call through that names the user's copy, or whose server may be working there. */
+export function pastWorktree(
+  finding: Finding,
+  tool: string,
+  { input, isLocalService }: Extract<Effect, { kind: 'external' }>,
+  rules: Rules,
+): Finding {
+  const [reaching] = reachingOrigin(
+    { command: input.replaceAll('\\\\', '\\').replaceAll('"', ' '), cwd: rules.roots[0] ?? '' },
+    rules,
+  );
+  if (reaching) return { ...reaching, changes: true };
+  if (!rules.origin || !isLocalService || finding.needs !== 'approval' || isListed(tool, rules.tools.allow))
+    return finding;
+  return {
+    ...finding,
+    needs: 'always',
+    reason: t('This server runs by itself, and may work in your own copy, not in the worktree.'),
+  };
 }

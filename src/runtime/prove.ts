@@ -1,7 +1,9 @@
 import { t } from '@vscode/l10n';
+import { guardBetweenRuns } from '../agent/toolkit';
 import type { ProofRecord } from '../conversation/steps';
 import { treeNow } from '../plan/checks';
 import { renderBroken } from '../plan/render';
+import { screenProof } from '../plan/screenProof';
 import { messageOf } from '../util/errors';
 import type { Session } from './session';
 
@@ -39,7 +41,12 @@ export async function showProof(session: Session, request: ProveRequest): Promis
   const hashing = treeNow(conversation, checkpoints);
   const record = { ...(await proveWorkingTree(session, request)), tree: await hashing };
   conversation.append({ type: 'proved', ...record, base: request.base });
-  if (record.proof.verdict === 'broken')
-    conversation.append({ type: 'note', text: renderBroken(record, 8000, conversation.copies), queued: true });
+  if (record.proof.verdict === 'broken') {
+    const told = await session.whileIdle(async (run) => {
+      await guardBetweenRuns(run, session.toolkits);
+      return screenProof(run, record);
+    });
+    conversation.append({ type: 'note', text: renderBroken(told, 8000, conversation.copies), queued: true });
+  }
   return record;
 }

@@ -3,7 +3,7 @@ import { t } from '@vscode/l10n';
 import type { AskUser } from '../agent/approvals';
 import { Run, type RunOptions } from '../agent/run';
 import type { AgentResult } from '../agent/spec';
-import type { Toolkit } from '../agent/toolkit';
+import { guardBetweenRuns, type Toolkit } from '../agent/toolkit';
 import { Checkpoints } from '../checkpoints/checkpoints';
 import type { Answer } from '../conversation/asks';
 import { changeLogOf, settleChanges } from '../conversation/changeLog';
@@ -180,6 +180,7 @@ export class Session {
     const rerun = async (run: Run): Promise<void> => {
       const task = this.conversation.plan.taskWith(taskId);
       const command = task?.list.todos.find(({ id }) => id === stepId)?.check;
+      await guardBetweenRuns(run, this.toolkits);
       if (command)
         await this.checkerFor(run).check({ command, stepIds: [stepId], task: task.id, purpose: 'rerun', byUser: true });
     };

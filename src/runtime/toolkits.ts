@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Toolkit } from '../agent/toolkit';
 import type { JobList } from '../shell/jobs';
 import { filesToolkit } from '../tools/files/toolkit';
+import type { McpHub } from '../tools/mcp/hub';
 import { mcpToolkit } from '../tools/mcp/toolkit';
 import { hooksToolkit } from '../tools/project/hooks/toolkit';
 import { projectToolkit } from '../tools/project/toolkit';
@@ -20,6 +21,7 @@ export function toolkitsOf({ runtime, conversation, workspace, files, shell }: S
     add: (job) => runtime.jobs.add(conversation.id, job),
   };
   const places = (): Places => placesIn(workspace, (path) => files.encodingOf(path));
+  const mcp = (): McpHub => runtime.mcp.in(conversation.state.worktree);
   return [
     filesToolkit(files, runtime.diagnostics),
     shellToolkit(shell, conversation.copies.folder, jobs, conversation),
@@ -27,6 +29,10 @@ export function toolkitsOf({ runtime, conversation, workspace, files, shell }: S
     hooksToolkit(places, join(runtime.config.storage, 'proof')),
     scheduleToolkit(runtime.schedules, conversation, runtime.secrets),
     webToolkit(() => searchService(runtime)),
-    { ...mcpToolkit(runtime.mcp), attach: (text, run) => attachResources(runtime.mcp.servers, text, run) },
+    {
+      ...mcpToolkit(mcp),
+      attach: (text, run) => attachResources(mcp().servers, text, run),
+      dispose: () => runtime.mcp.leave(conversation.state.worktree),
+    },
   ];
 }

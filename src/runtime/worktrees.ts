@@ -171,6 +171,7 @@ export async function discard(session: Session, confirm: (files: string[]) => Pr
     const files = await atRisk(session);
     if (files.length > 0 && !(await confirm(files))) return false;
     await runtime.jobs.end(conversation.id);
+    runtime.mcp.leave(worktree);
     await Promise.all(runtime.checkpoints.foldersOf(workspace).map((snapshots) => snapshots.free()));
     await removeWorktree(worktree.origin, worktree.folder);
     conversation.append({ type: 'discarded' });

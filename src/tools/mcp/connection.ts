@@ -181,7 +181,10 @@ export class Connection {
       },
     );
     client.setRequestHandler('roots/list', () => ({
-      roots: host.places().roots.map((root) => ({ uri: pathToFileURL(root).href, name: basename(root) })),
+      roots: (host.worktree ?? host.places()).roots.map((root) => ({
+        uri: pathToFileURL(root).href,
+        name: basename(root),
+      })),
     }));
     client.setRequestHandler('elicitation/create', ({ params }, { mcpReq }) => {
       // A question does not name its request, and most often follows the start of it closely.

@@ -2,6 +2,7 @@ import type { Secrets } from '../../policy/secrets';
 import type { SecretStore, StateStore } from '../../util/stores';
 import type { Places } from '../userFiles';
 import type { Input } from './config';
+import type { Launch } from './variables';
 
 /** What MCP servers need from the user. */
 export interface McpPrompts {
@@ -29,6 +30,8 @@ export interface McpHost extends McpPrompts {
   version: string;
   secrets: Secrets;
   places(): Places;
+  /** For a worktree's servers: its folders, and a launch with the user's paths changed to them. */
+  worktree?: { roots: readonly string[]; moved(launch: Launch): Launch };
   /** The user's setting, as it is written. */
   userServers(): unknown;
   /** This workspace's lasting state. */

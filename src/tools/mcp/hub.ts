@@ -1,36 +1,63 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { t } from '@vscode/l10n';
 import type { RunStart } from '../../agent/toolkit';
+import type { Worktree } from '../../conversation/worktrees';
 import { abortable } from '../../util/async';
 import type { Warn } from '../userFiles';
 import { type Definition, findDefinitions } from './config';
 import type { McpHost } from './host';
 import { McpServer } from './server';
+import { hasFolder, hostIn } from './worktrees';
 
 const TYPING_PATIENCE_MS = 1000;
 
-/** The window's MCP servers, which all its conversations share. */
+/** The window's MCP servers, which its conversations share. Each worktree has a hub of its own below that. */
 export class McpHub {
   servers: McpServer[] = [];
+  /** Those that are not the parent's. */
+  private own: McpServer[] = [];
+  private readonly worktrees = new Map<string, McpHub>();
 
   /** `patienceMs` is how long a run waits for a server, counted from the server's start. */
   constructor(
     private readonly host: McpHost,
     private readonly patienceMs = 5000,
+    private readonly parent?: McpHub,
   ) {}
+
+  /** The servers for a conversation that works in this worktree, or without one in the user's own folders. */
+  in(worktree: (Worktree & { isDiscarded?: boolean }) | undefined): McpHub {
+    if (!worktree || worktree.isDiscarded) return this;
+    const hub = this.worktrees.get(worktree.folder) ?? new McpHub(hostIn(worktree, this.host), this.patienceMs, this);
+    this.worktrees.set(worktree.folder, hub);
+    return hub;
+  }
+
+  /** Ends the worktree's own servers. */
+  leave(worktree: Worktree | undefined): void {
+    if (!worktree) return;
+    this.worktrees.get(worktree.folder)?.dispose();
+    this.worktrees.delete(worktree.folder);
+  }
 
   /** Reads the configuration again, and stops the servers that it no longer holds as they were, unless `isKept`. */
   async refresh(warn: Warn, isKept = (_server: McpServer): boolean => false): Promise<void> {
-    const definitions = await findDefinitions(this.host.places().roots, this.host.userServers(), warn);
-    const before = this.servers;
+    await this.parent?.refresh(warn, isKept);
+    const definitions = this.parent
+      ? this.parent.servers.map(({ definition }) => definition)
+      : await findDefinitions(this.host.places().roots, this.host.userServers(), warn);
+    const before = this.own;
     const kept = before.filter(isKept);
+    const isShared = ({ definition, state }: McpServer): boolean => !hasFolder(definition) || state === 'declined';
     const defined = definitions.map(
       (definition) =>
         kept.find(({ name }) => name === definition.name) ??
+        this.parent?.servers.find((server) => server.definition === definition && isShared(server)) ??
         before.find((server) => server.definition.id === definition.id) ??
         new McpServer(definition, this.host),
     );
     this.servers = [...new Set([...defined, ...kept])];
+    this.own = this.servers.filter((server) => !this.parent?.servers.includes(server));
     for (const server of before) if (!this.servers.includes(server)) server.stop();
   }
 
@@ -39,7 +66,9 @@ export class McpHub {
     await this.refresh(run.warn);
     if (this.servers.length === 0) return;
     for (const server of this.servers) {
-      const isDue = (): boolean => ['idle', 'crashed', 'failed'].includes(server.state);
+      // The user signs in to the window's server, which does not restart a worktree's.
+      const due = ['idle', 'crashed', 'failed', ...(this.parent && this.own.includes(server) ? ['signedOut'] : [])];
+      const isDue = (): boolean => due.includes(server.state);
       if (isDue() && (await this.mayStart(server, run)) && isDue() && this.servers.includes(server))
         void server.start();
     }
@@ -82,11 +111,13 @@ export class McpHub {
 
   async forget(server: McpServer): Promise<void> {
     await this.host.state.update(approvalKey(server.definition), undefined);
+    for (const hub of this.worktrees.values()) await hub.own.find(({ name }) => name === server.name)?.forget();
     await server.forget();
   }
 
   dispose(): void {
-    for (const server of this.servers) server.stop();
+    for (const server of this.own) server.stop();
+    for (const hub of this.worktrees.values()) hub.dispose();
   }
 
   private async mayStart(server: McpServer, run: RunStart): Promise<boolean> {
@@ -95,7 +126,8 @@ export class McpHub {
       await run.authorize({ kind: 'server', name: server.name, definition: describe(server.definition) });
     } catch {
       run.signal.throwIfAborted();
-      server.stop('declined', t('You chose not to start it.'));
+      const twin = this.parent?.servers.find(({ name }) => name === server.name);
+      for (const each of [server, twin]) each?.stop('declined', t('You chose not to start it.'));
       return false;
     }
     await this.approve(server);

@@ -161,7 +161,7 @@ export class McpServer {
     }
     const { Connection } = await import('./connection');
     if (!isCurrent()) return;
-    const connection = new Connection(this.name, launch, host, {
+    const connection = new Connection(this.name, host.worktree?.moved(launch) ?? launch, host, {
       note: (text) => this.note(text),
       stderr: (text) => {
         if (isCurrent()) this.stderr = (this.stderr + text).slice(-1500);

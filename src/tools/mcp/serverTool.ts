@@ -8,6 +8,7 @@ import { oneLine } from '../../util/text';
 import { outsideData } from '../outside';
 import { Content } from './content';
 import type { McpServer, ServerTool } from './server';
+import { isLocalService } from './worktrees';
 
 export interface McpEntry extends ServerTool {
   /** As the model and the rules know it. */
@@ -39,7 +40,9 @@ export function mcpTool(entry: McpEntry): Tool {
       const json = JSON.stringify(args);
       return {
         subject: json === '{}' ? '' : oneLine(json, 200),
-        effects: [{ kind: 'external', input: json }],
+        effects: [
+          { kind: 'external', input: json, ...(isLocalService(entry.server.definition) && { isLocalService: true }) },
+        ],
         async run() {
           const result = await entry.server.call(entry, args, context).catch((error: unknown) => {
             context.signal.throwIfAborted();

@@ -20,7 +20,7 @@ const MAX_LISTED = 96;
  * later, are named to the model and reached through `mcp_load` and `mcp_call`. If the list lacks those two, because
  * there was no server at the start, the user is told.
  */
-export function mcpToolkit(hub: McpHub): Toolkit {
+export function mcpToolkit(hub: () => McpHub): Toolkit {
   const once = onceEach();
   /** The tools that there were at the start. */
   let known: Set<string> | undefined;
@@ -31,7 +31,7 @@ export function mcpToolkit(hub: McpHub): Toolkit {
 
   const entries = (): McpEntry[] =>
     withNames(
-      hub.servers.flatMap((server) => server.tools.map((tool) => ({ ...tool, server, serverName: server.name }))),
+      hub().servers.flatMap((server) => server.tools.map((tool) => ({ ...tool, server, serverName: server.name }))),
     );
   const naming = (tools: readonly McpEntry[]): string =>
     `Load these with mcp_load, then use them through mcp_call: ${oneLine(tools.map(({ name }) => name).join(', '), maxChars)}`;
@@ -49,19 +49,19 @@ export function mcpToolkit(hub: McpHub): Toolkit {
   return {
     async offer(run) {
       warn = once(run.warn);
-      await hub.prepare({ ...run, warn });
-      for (const server of hub.servers) report(server, warn);
+      await hub().prepare({ ...run, warn });
+      for (const server of hub().servers) report(server, warn);
       const all = entries();
       // After a reload, only the stored list tells what the model knows of.
       known ??= new Set(run.listed ?? all.map(({ name }) => name));
       const budget = run.contextWindow / 10;
       maxChars = Math.floor(budget * 3);
       const fits = all.length <= MAX_LISTED && estimateTokens(JSON.stringify(all.map(specOf))) <= budget;
-      const guides = hub.servers
-        .filter(({ instructions }) => instructions)
+      const guides = hub()
+        .servers.filter(({ instructions }) => instructions)
         .map(({ name, instructions }) => outsideData(`MCP server ${name}`, instructions, 2400))
         .join('\n');
-      const absent = hub.servers.filter(({ state }) => state !== 'running' && state !== 'declined');
+      const absent = hub().servers.filter(({ state }) => state !== 'running' && state !== 'declined');
       const section = [
         !fits && naming(all),
         fits && estimateTokens(guides) <= budget / 2 && guides,
@@ -70,7 +70,7 @@ export function mcpToolkit(hub: McpHub): Toolkit {
       ]
         .filter(Boolean)
         .join('\n');
-      const mayGrow = all.length > 0 || hub.servers.some(({ state }) => state !== 'declined');
+      const mayGrow = all.length > 0 || hub().servers.some(({ state }) => state !== 'declined');
       const loaders = mayGrow ? [mcpLoadTool(entries), mcpCallTool(entries)] : [];
       canLoad = loaders.some(({ name }) => run.listed?.includes(name) ?? true);
       return {
@@ -78,14 +78,14 @@ export function mcpToolkit(hub: McpHub): Toolkit {
         prompt: section ? `# MCP tools\n${section}` : undefined,
       };
     },
-    commands: (wanted) => (wanted ? commandsNamed(hub.servers, wanted) : hub.gather(promptCommands)),
+    commands: (wanted) => (wanted ? commandsNamed(hub().servers, wanted) : hub().gather(promptCommands)),
     async afterMessage() {
       const told = lastNews;
       lastNews = news();
       return lastNews === told ? undefined : lastNews;
     },
     async afterCall() {
-      for (const server of hub.servers) if (server.state === 'failed') report(server, warn);
+      for (const server of hub().servers) if (server.state === 'failed') report(server, warn);
       const text = news();
       return text ? [{ text, key: `mcp:${digest(text)}` }] : [];
     },

@@ -99,7 +99,16 @@ export function mcpWindow({ files = {}, servers = {}, patienceMs = 60_000, host:
   };
   const hub = new McpHub(host, patienceMs);
   closeLater({ close: () => hub.dispose() });
-  return { root, host, hub, chat: (options) => startRun(mcpToolkit(hub), options) };
+  return {
+    root,
+    host,
+    hub,
+    chat: (options) =>
+      startRun(
+        mcpToolkit(() => hub),
+        options,
+      ),
+  };
 }
 
 const open = [];

@@ -7,7 +7,7 @@ import { call } from '../../support/scriptedModel';
 import { bed } from '../agent/bed';
 import { treeOf } from '../checkpoints/bed';
 import { bwrapScript, describeSandbox, pathWith, sandboxed, setVariables } from '../sandbox/support';
-import { hooked, on, settings } from './hookSupport';
+import { hooked, notices, on, settings } from './hookSupport';
 
 /** Writes first, as guards that keep a log do, and would stop at a write that fails. */
 const GUARD = `set -e; input=$(cat)
@@ -47,7 +47,8 @@ function leavesWorkspaceAlone(how, open) {
     const replies = [view('a.txt'), view('private.txt'), propose('Step'), view('private.txt')];
     const { results } = await b.run(replies, { plan: true, decide });
     assert.match(results[0], /^\s*1\Wa\s*$/);
-    for (const index of [1, 3]) assert.ok(results[index].endsWith(`Not ${b.root}/private.txt`), results[index]);
+    for (const index of [1, 3])
+      assert.ok(results[index].endsWith(`Not ${b.root}/private.txt`), results[index] + notices(b));
     assert.deepEqual(atApproval, before);
     assert.equal(b.read('logs/calls'), 'seen\n');
     assert.ok(!readdirSync(b.storage, { recursive: true }).some((path) => path.endsWith('.env')));

@@ -89,7 +89,7 @@ describe('a conversation in a worktree', () => {
       bash(`touch ${b.root}/x`),
       bash(`node -e "fs.writeFileSync('${b.root}/x', '')"`),
       bash(`cd ${b.root} && git clean -fdx`),
-      (request) => call(request.tools.find(({ function: { name } }) => name.startsWith('mcp__odd')).function.name),
+      call('mcp__odd__reply', { path: join(b.root, 'x') }),
     ];
     const { asks } = await b.run(replies, { ...worktree, decide: () => 'reject' });
     assert.deepEqual(
