@@ -26,7 +26,10 @@ export function toolkitsOf({ runtime, conversation, workspace, files, shell }: S
     filesToolkit(files, runtime.diagnostics),
     shellToolkit(shell, conversation.copies.folder, jobs, conversation),
     projectToolkit(places, runtime.memory, runtime.secrets),
-    hooksToolkit(places, join(runtime.config.storage, 'proof')),
+    hooksToolkit(places, {
+      copiesFolder: join(runtime.config.storage, 'proof'),
+      follow: (running) => runtime.jobs.follow(conversation.id, running),
+    }),
     scheduleToolkit(runtime.schedules, conversation, runtime.secrets),
     webToolkit(() => searchService(runtime)),
     {

@@ -7,15 +7,25 @@ export class Jobs {
   /** A job has started or ended. */
   readonly onChange = this.changed.on;
   private readonly lists = new Map<string, Command[]>();
+  /** The conversation of each piece of work that nobody waits for, and that is no job. */
+  private readonly unawaited = new Map<Promise<unknown>, string>();
 
   /** A job's id is its place in this list, from 1. */
   of(conversationId: string): readonly Command[] {
     return this.lists.get(conversationId) ?? [];
   }
 
-  /** Whether a process that the conversation started is still there, in a job or left by `&`. */
+  /** Whether a process that the conversation started is still there, in a job, left by `&` or in an async hook. */
   isAlive(conversationId: string): boolean {
-    return this.of(conversationId).some((job) => job.isRunning);
+    return (
+      this.of(conversationId).some((job) => job.isRunning) || [...this.unawaited.values()].includes(conversationId)
+    );
+  }
+
+  /** Counts the work as alive until it resolves, so that the checkpoints go on looking for its changes. */
+  follow(conversationId: string, work: Promise<unknown>): void {
+    this.unawaited.set(work, conversationId);
+    void work.then(() => this.unawaited.delete(work));
   }
 
   /** Returns the job's id. */

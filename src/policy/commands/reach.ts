@@ -10,8 +10,8 @@ import type { Rules } from '../rules';
 import { isLikelySecret } from '../secretFiles';
 import type { Reading, Search } from './programs';
 
-/** Secrets lie near the top of a project, so a search's folders are looked through from the top, and only so far. */
-const MAX_FOLDERS = 500;
+/** A search of more folders than this is not looked through, and so waits for the user. */
+const MAX_FOLDERS = 10_000;
 
 export const isStream = (path: string): boolean => /^\/dev\/(null|stdin|stdout|stderr)$/.test(path);
 
@@ -35,7 +35,8 @@ export async function reach(
   const folders = [...rules.roots, ...rules.readable].map((folder) => realPath(folder));
   for (const target of new Set(targets)) {
     const below = search && shows === 'contents' ? await notableBelow(target, search) : [];
-    for (const path of [target, ...below]) {
+    if (!below) findings.push(looksFurther(t('{0} has too many folders to look through for secrets.', target)));
+    for (const path of [target, ...(below ?? [])]) {
       if (shows === 'contents' && isSecret(path)) return [secretRead(realPath(path))];
       if (!leadsInto(folders, path)) findings.push(looksFurther(outsideReason(realPath(path))));
     }
@@ -43,8 +44,11 @@ export async function reach(
   return findings;
 }
 
-/** The likely secrets that a search of this folder would read, and the links that it would follow. */
-async function notableBelow(top: string, { hidden, followsLinks, include, exclude }: Search): Promise<string[]> {
+/** The likely secrets that a search of this folder would read, and the links that it would follow. Undefined if it is too large. */
+async function notableBelow(
+  top: string,
+  { hidden, followsLinks, include, exclude }: Search,
+): Promise<string[] | undefined> {
   const matcher = (globs: string[]): ((name: string) => boolean) =>
     picomatch(
       globs.filter(Boolean).map((glob) => glob.replace(/^\*\*\//, '')),
@@ -58,11 +62,12 @@ async function notableBelow(top: string, { hidden, followsLinks, include, exclud
   const notable: string[] = [];
   const queue = [realPath(top)];
   for (const folder of queue) {
+    if (queue.length > MAX_FOLDERS) return notable.some(isSecret) ? notable : undefined;
     for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
       const path = join(folder, entry.name);
       if (!hidden && entry.name.startsWith('.')) continue;
       if (entry.isDirectory()) {
-        if (queue.length < MAX_FOLDERS && !isForeign(entry.name)) queue.push(path);
+        if (!isForeign(entry.name)) queue.push(path);
       } else if (
         entry.isSymbolicLink()
           ? followsLinks

@@ -164,6 +164,16 @@ describe("Claude Code's hooks", () => {
     assert.deepEqual([b.has('a.txt'), b.has('extra')], [false, false]);
   });
 
+  it('have what they change undone too when they are async', async () => {
+    const late = 'until [ -e ~/go ]; do sleep 0.05; done; echo late > a.txt';
+    const b = await hooked({ PostToolUse: [on('LS', late, { async: true })] }, { files: { 'a.txt': 'a' } });
+    const { conversationId } = await b.run([call('ls')]);
+    writeFiles(b.home, { go: '' });
+    await until(() => b.events('changed').length > 0);
+    await b.api.undo(conversationId);
+    assert.equal(b.read('a.txt'), 'a');
+  });
+
   it('add to a message, or keep it from the model for good', async () => {
     const check = 'if grep -q password; then echo Secret >&2; exit 2; fi; echo Today';
     const b = await hooked({ SessionStart: [on('startup', 'echo Welcome')], UserPromptSubmit: [on('', check)] });

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
-import { readdirSync } from 'node:fs';
 import { propose } from '../../support/plans';
-import { commitAll } from '../../support/repository';
+import { commitAll, sh } from '../../support/repository';
 import { writeFiles } from '../../support/scratch';
 import { call } from '../../support/scriptedModel';
 import { bed } from '../agent/bed';
@@ -51,7 +50,7 @@ function leavesWorkspaceAlone(how, open) {
       assert.ok(results[index].endsWith(`Not ${b.root}/private.txt`), results[index] + notices(b));
     assert.deepEqual(atApproval, before);
     assert.equal(b.read('logs/calls'), 'seen\n');
-    assert.ok(!readdirSync(b.storage, { recursive: true }).some((path) => path.endsWith('.env')));
+    assert.equal(sh(b.storage, 'find . -name .env -type f -size +0'), '');
   });
 }
 

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { partsOf } from '../../../src/policy/commands/syntax';
+import { scratchFolder } from '../../support/scratch';
 import { check, judgeCommand, MODES, outside } from './support';
 
 describe('allowed prefixes', () => {
@@ -150,6 +151,14 @@ describe('the state of the shell', () => {
       assert.equal((await judgeCommand(command, MODES['planning under auto'], { redefined })).decision, 'deny');
     });
   }
+});
+
+describe('a recursive search', () => {
+  it('asks for a secret that lies past hundreds of folders', async () => {
+    const folders = Object.fromEntries(Array.from({ length: 600 }, (_, index) => [`${index}/a`, '']));
+    const cwd = scratchFolder({ ...folders, 'z/deep/.env': '' });
+    assert.equal((await judgeCommand('grep -r key .', { roots: [cwd] }, { cwd })).decision, 'ask');
+  });
 });
 
 describe('any command line', () => {

@@ -24,16 +24,23 @@ export interface Fired {
   changed: string[];
 }
 
+export interface HookSurroundings {
+  /** Holds the copies of the project that hooks run in while planning. */
+  copiesFolder: string;
+  /** Is given each async hook's run. */
+  follow(running: Promise<unknown>): void;
+}
+
 /** Runs hooks side by side, each as any other command. */
 export class HookRunner {
   readonly copies: PlanningCopies;
 
   constructor(
     private readonly run: Run,
-    cacheFolder: string,
+    private readonly around: HookSurroundings,
     readonly warn: Warn,
   ) {
-    this.copies = new PlanningCopies(run, cacheFolder);
+    this.copies = new PlanningCopies(run, around.copiesFolder);
   }
 
   async fire(hooks: readonly Hook[], fields: Input, readOnly: boolean): Promise<Fired> {
@@ -71,7 +78,9 @@ export class HookRunner {
     try {
       const answer = await runCommand(run, request, async (means) => {
         const answering = this.answerFrom(hook, () => this.start(hook, fields, means, leadsPastCopy));
-        return hook.isAsync && !leadsPastCopy ? {} : answering;
+        if (!hook.isAsync || leadsPastCopy) return answering;
+        this.around.follow(answering);
+        return {};
       });
       if (isPlanning) await takeBack(run, files, scripts);
       else changed.push(...files.map(({ path }) => path));

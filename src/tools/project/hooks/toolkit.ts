@@ -11,7 +11,7 @@ import { Inventory } from '../inventory';
 import { effectOf, findHooks, type Hook } from './config';
 import { HookEvents, type SessionStart } from './events';
 import { REPLACES_OUTPUT } from './outputs';
-import { HookRunner } from './runner';
+import { HookRunner, type HookSurroundings } from './runner';
 
 /** A hook that cannot be read may replace output too, unless it follows only edits, as a formatter does. */
 async function withRewrites(hook: Hook, cwd: string, hasReplaced: boolean): Promise<Hook> {
@@ -24,7 +24,7 @@ async function withRewrites(hook: Hook, cwd: string, hasReplaced: boolean): Prom
 }
 
 /** Claude Code's command hooks. They are read and approved as a run starts, so that the agent cannot add one to it. */
-export function hooksToolkit(places: () => Places, copiesFolder: string): Toolkit {
+export function hooksToolkit(places: () => Places, around: HookSurroundings): Toolkit {
   const once = onceEach();
   const rejected = new Set<string>();
   const start: SessionStart = { source: 'startup', done: new Set() };
@@ -45,7 +45,7 @@ export function hooksToolkit(places: () => Places, copiesFolder: string): Toolki
       hooks.push(hook.event === 'PostToolUse' ? await withRewrites(hook, run.workspace.cwd, hasReplaced) : hook);
     }
     known.splice(0, known.length, ...hooks);
-    return hooks.length > 0 ? new HookEvents(run, hooks, new HookRunner(run, copiesFolder, warn), start) : undefined;
+    return hooks.length > 0 ? new HookEvents(run, hooks, new HookRunner(run, around, warn), start) : undefined;
   }
 
   const requestFor = (hook: Hook, { workspace }: Run): GateRequest => ({
