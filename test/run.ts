@@ -1,4 +1,4 @@
-// Usage: npm test [-- unit|integration|host|browser|real [part of a path]]. GREP narrows by test title.
+// Usage: npm test [-- unit|integration|host|browser|real [part of a path]]. See docs/testing.md for GREP and REVERSE.
 import { exec, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
@@ -9,8 +9,8 @@ import pLimit from 'p-limit';
 import { getChromium, getCodeServer, projectRoot } from '../scripts/programs';
 import { scratchFolder } from './support/scratch';
 
-/** The longest first, so that the short ones fill the end of a run. */
-const USUAL_SUITES = ['browser', 'integration', 'host', 'unit'];
+/** The longest batches first, so that the short ones fill the end of a run. */
+const USUAL_SUITES = ['browser', 'host', 'integration', 'unit'];
 const SUITES = [...USUAL_SUITES, 'real'];
 const FILES_PER_BATCH = 6;
 

@@ -18,7 +18,7 @@ function runHosted() {
   return require('./inHost').runInHost(source, { viewport: { width: 640, height: 400 } });
 }
 
-// Reading these certificates is over half of the time that Node takes to start, and tests start it a thousand times.
+// Reading these certificates is over half of the time that Node takes to start, and tests start it very often.
 // They reach only loopback. Installers, imported above, keep the variable.
 if (suite !== 'real') delete process.env.NODE_EXTRA_CA_CERTS;
 
