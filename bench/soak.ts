@@ -1,5 +1,6 @@
-// Usage: npm run bench -- soak [kills]. Kills the real extension host at seeded moments of a plan, and checks what is
-// left. Then runs a task against a server that fails a fifth of its requests.
+// Usage: npm run bench -- soak [kills] [stories] [first seed]. Plays seeded stories of kills and full disks on the
+// command line. Then kills the real extension host at seeded moments of a plan and checks what is left, and runs a task
+// against a server that fails a fifth of its requests.
 import assert from 'node:assert/strict';
 import { EventEmitter, once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
@@ -8,7 +9,9 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
+import { installCommandLine } from '../scripts/commandLine';
 import { packageExtension } from '../scripts/programs';
+import { soakOnce } from '../test/support/faultSoak';
 import { bystander, developmentUrl } from '../test/support/inHost';
 import { bash, complete, create, edit, propose, together, verdict } from '../test/support/plans';
 import { assertValidRequest } from '../test/support/requests';
@@ -16,7 +19,7 @@ import { scratchFolder, until, writeFiles } from '../test/support/scratch';
 import { call, startModel } from '../test/support/scriptedModel';
 import { launchEditor, storedConversations } from '../test/support/workbench';
 
-const KILLS = Number(process.argv[2] ?? 100);
+const [KILLS = 100, STORIES = 100, FIRST_SEED = 1] = process.argv.slice(2).map(Number);
 const VERSIONS = 6;
 /** Large, so that a kill has a fair chance of landing inside a write. */
 const version = (number) => `version ${number}\n${'filler that makes the file large\n'.repeat(60_000)}`;
@@ -137,13 +140,31 @@ async function failingServer({ model, root, run }) {
   console.log(`${failed} of ${model.requests.length} requests failed. The run ended done, with each effect once.`);
 }
 
+async function stories() {
+  const program = installCommandLine(scratchFolder());
+  const counts = {};
+  for (let seed = FIRST_SEED; seed < FIRST_SEED + STORIES; seed++) {
+    const seen = await soakOnce(program, seed).catch((error) => {
+      console.error(`\n${error.message}`);
+      process.exitCode = 1;
+      return ['failed stories'];
+    });
+    for (const what of seen) counts[what] = (counts[what] ?? 0) + 1;
+    process.stdout.write('.');
+  }
+  console.log(`\n${STORIES} stories on the command line:`, counts);
+}
+
 async function main() {
-  const rig = await startRig();
-  await rig.restart();
-  await kills(rig);
-  await failingServer(rig);
-  await rig.editor.close();
-  process.exit(0);
+  if (STORIES > 0) await stories();
+  if (KILLS > 0) {
+    const rig = await startRig();
+    await rig.restart();
+    await kills(rig);
+    await failingServer(rig);
+    await rig.editor.close();
+  }
+  process.exit();
 }
 
 main();

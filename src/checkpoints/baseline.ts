@@ -9,6 +9,7 @@ import { GENERATED_NAMES } from '../util/installed';
 import { isWithin, realPath, slashed } from '../util/paths';
 import { isAlive } from '../util/processes';
 import { isTooOld } from '../util/programs';
+import { STAGED } from '../workspace/disk';
 import { CaseRenames, ignoresCase } from './caseRenames';
 import { batches, filesUnder, lstatOf, PLAIN, totalBytes } from './disk';
 import { Objects, versionOf } from './objects';
@@ -138,7 +139,7 @@ export class Baseline {
       for (const line of String(await this.git(args)).split('\0')) {
         const [, state, mode = '', modeNow, blob = '', name = line.slice(2)] =
           /^1 .(.) \S+ \d+ (\d+) (\d+) \w+ (\w+) (.*)$/s.exec(line) ?? [];
-        if (!line || state === '.' || name.endsWith(`/${MARKER}`)) continue;
+        if (!line || state === '.' || name.endsWith(`/${MARKER}`) || STAGED.test(name)) continue;
         if (state) status.changed.push({ name, base: { blob, mode }, deleted: modeNow === '000000' });
         else if (line.startsWith('!')) status.ignored.push(name);
         else if (!name.endsWith('/')) status.changed.push({ name });

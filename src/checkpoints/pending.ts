@@ -19,6 +19,8 @@ const OWNER = `${process.pid}-${randomBytes(4).toString('hex')}`;
 const NOBODY = '0-0';
 /** A record this quiet belongs to a dead host whose process id has been given to another program. */
 const ABANDONED_MS = 30_000;
+/** How long after its last sign of life a host may still have been at work. */
+const SIGN_LASTS_MS = 2000;
 
 /** The workspace's folders at one moment. One that cannot be covered has a `problem` instead of a snapshot. */
 const momentSchema = z.array(
@@ -78,9 +80,11 @@ export class PendingFile {
   get endedAt(): number | undefined {
     const [, owner = ''] = basename(this.path).split('.');
     const pid = Number.parseInt(owner, 10);
-    const lastSign = statIfVisible(this.path)?.mtimeMs ?? 0;
-    const isOthers = pid > 0 && pid !== process.pid && isAlive(pid) && Date.now() - lastSign < ABANDONED_MS;
-    return owner === OWNER || isOthers ? undefined : lastSign;
+    const time = statIfVisible(this.path)?.mtimeMs ?? 0;
+    if (owner === OWNER) return undefined;
+    if (time % 1000 !== 0) return time;
+    const isOthers = pid > 0 && pid !== process.pid && isAlive(pid) && Date.now() - time < ABANDONED_MS;
+    return isOthers ? undefined : time + SIGN_LASTS_MS;
   }
 
   /** Undefined if it is damaged or gone. */
@@ -97,13 +101,14 @@ export class PendingFile {
       this.path,
       JSON.stringify(pending, (_, value: unknown) => (value instanceof Map ? [...value] : value)),
     );
-    if (pending.span) stampAtDeath(dirname(dirname(this.path)));
+    this.touch();
+    stampAtDeath(dirname(dirname(this.path)));
   }
 
-  /** A sign of life. False if the file is gone. */
-  touch(): boolean {
+  /** A sign of life is a whole second, which tells it from the exact time of an end. False if the file is gone. */
+  touch(seconds = Math.floor(Date.now() / 1000)): boolean {
     try {
-      utimesSync(this.path, new Date(), new Date());
+      utimesSync(this.path, seconds, seconds);
       return true;
     } catch {
       return false;
@@ -114,7 +119,7 @@ export class PendingFile {
   disown(): void {
     const path = this.path.replace(`.${OWNER}.json`, `.${NOBODY}.json`);
     try {
-      if (this.touch()) renameSync(this.path, path);
+      if (this.touch((Date.now() + 0.5) / 1000)) renameSync(this.path, path);
       this.path = path;
     } catch {
       // It then counts as going on until this process ends.

@@ -118,8 +118,8 @@ export class Recorder {
     else this.watch(checkpoint);
   }
 
-  /** Logs a checkpoint's changes, or with `isLater` stores them for the next settling. The watch follows it if need be. */
-  private async finish(checkpoint: OpenCheckpoint, isLater = false): Promise<ChangeSet> {
+  /** Logs a checkpoint's changes, or for a watch that `endedAt` stores them for the next settling. */
+  private async finish(checkpoint: OpenCheckpoint, endedAt?: number): Promise<ChangeSet> {
     const { pending } = checkpoint;
     let next: OpenCheckpoint | undefined;
     let isBusy = false;
@@ -135,8 +135,8 @@ export class Recorder {
         next?.save();
         await checkpoint.updateOthers();
       }
-      const changes = await this.changesOf(pending, end);
-      if (!isLater && this.add(changes, pending, checkpoint.file)) checkpoint.end(changes.files);
+      const changes = await this.changesOf(pending, end, endedAt);
+      if (endedAt === undefined && this.add(changes, pending, checkpoint.file)) checkpoint.end(changes.files);
       else checkpoint.leave(changes);
       if (this.tracking.watch === checkpoint) this.tracking.watch = undefined;
       if (next) this.watch(next);
@@ -158,7 +158,8 @@ export class Recorder {
     this.tracking.watch = checkpoint;
     checkpoint.goOnInBackground(async () => {
       if (this.log.isBusy()) return;
-      await this.tracking.queue(() => (this.tracking.watch === checkpoint ? this.finish(checkpoint, true) : undefined));
+      const endedAt = Date.now();
+      await this.tracking.queue(async () => this.tracking.watch === checkpoint && this.finish(checkpoint, endedAt));
       // If another window has the conversation, that one logs them.
       await this.settle();
     });

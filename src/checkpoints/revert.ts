@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { t } from '@vscode/l10n';
 import { codeOf, messageOf } from '../util/errors';
 import { isWithin } from '../util/paths';
+import { removeStaged } from '../workspace/disk';
 import { type Documents, diskDocuments } from '../workspace/documents';
 import { isSpelledOtherwise } from './caseRenames';
 import { contentOf, lstatOf, modeOf, outermostNew, SYMLINK } from './disk';
@@ -166,6 +167,9 @@ export class Reverter {
   private async reverse(jobs: Job[], newFolders: string[]): Promise<Reversal> {
     const reversal: Reversal = { restored: [], conflicts: [], changes: { files: [], uncovered: [] } };
     const entry = this.announce(jobs.map(({ path }) => path));
+    // An earlier try may have been killed in a write.
+    for (const path of new Map(jobs.map(({ path }) => [dirname(path), path])).values())
+      await removeStaged(path).catch(() => {});
     for (const job of jobs) {
       const { path } = job;
       try {

@@ -50,6 +50,11 @@ export class CheckpointStore {
     return tracking;
   }
 
+  /** Call when a job has ended, since what changes from then on may be the user's. */
+  jobsChanged(): void {
+    for (const { watch } of this.trackings.values()) void watch?.tick();
+  }
+
   /** For a host that has ended its commands and is about to exit: waits for their checkpoints to close. */
   async windDown(patienceMs: number): Promise<void> {
     const deadline = performance.now() + patienceMs;

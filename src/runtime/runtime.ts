@@ -117,6 +117,7 @@ export class Runtime {
     configureGit({ program: git, roots: () => workspace.roots, environment: () => secrets.withoutKeys(process.env) });
     const maxBytes = (): number => settings.get('checkpoints.maxMegabytes') * MEGABYTE;
     this.checkpoints = new CheckpointStore({ storage, documents, maxBytes });
+    this.jobs.onChange(() => this.checkpoints.jobsChanged());
     this.userChanges = documents.onUserChange((path) => this.checkpoints.changedByUser(path));
     this.launchShell = launcher({ secrets, warn, inTerminal: config.inTerminal, findShell: this.findShell });
     this.sessions = new Sessions(this);

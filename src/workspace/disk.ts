@@ -10,6 +10,9 @@ import { isAlive } from '../util/processes';
 /** The folder or the disk takes no new file, or the file cannot be renamed over: it is locked, or is a mount point. */
 const NEEDS_IN_PLACE = new Set(['EACCES', 'EPERM', 'EBUSY', 'EXDEV', 'ENOSPC', 'EDQUOT']);
 
+/** The name of a file from `stagingPath`, with the id of its process. */
+export const STAGED = /(?:^|\/)\.tickmark-(\d+)-[\da-f]{12}\.tmp$/;
+
 /** A write has failed, and the old bytes could not be put back either. */
 export class TornWrite extends Error {}
 
@@ -126,7 +129,7 @@ function bringBack(original: string, path: string, bytes: Uint8Array): void {
 export async function removeStaged(path: string): Promise<void> {
   const folder = dirname(realPath(path));
   for (const name of await readdir(folder)) {
-    const owner = /^\.tickmark-(\d+)-[\da-f]{12}\.tmp$/.exec(name)?.[1];
+    const owner = STAGED.exec(name)?.[1];
     if (owner && !isAlive(Number(owner))) await rm(join(folder, name), { force: true });
   }
 }

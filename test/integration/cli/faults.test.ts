@@ -38,6 +38,15 @@ describe('the command line under faults', function () {
     });
   }
 
+  it('undoes a command when everything was killed at once, as in a container', async () => {
+    await rig();
+    const { child, ended } = c.run([bash('node tools/break.js; sleep 60')], 'Break it.');
+    await until(() => c.read('calc.js').includes('a - b'));
+    process.kill(Number(c.sh(`pgrep -P ${child.pid} -f tickmark-stamp`)), 'SIGKILL');
+    child.kill('SIGKILL');
+    assert.deepEqual([(await c.exec('undo', (await ended).id)).code, changed()], [0, '']);
+  });
+
   it('undoes a run that was interrupted and resumed as one', async () => {
     await rig();
     const running = c.run([HARMLESS, () => running.child.kill('SIGINT') && { hang: true }], 'Edit.');
