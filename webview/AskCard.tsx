@@ -1,7 +1,7 @@
 import { t } from '@vscode/l10n';
 import type { ComponentChildren, VNode } from 'preact';
 import type { Answer, Ask, ItemOf } from '../src/transcript/protocol';
-import { askTitle, revealed } from '../src/transcript/words';
+import { askedBy, askTitle, revealed } from '../src/transcript/words';
 import { Button, Card, Field, Fold, Icon } from './controls';
 import { cardDraft, focusMessageBox } from './draft';
 import { relativePath } from './format';
@@ -124,10 +124,10 @@ function Decision({ seq, ask }: { seq: number; ask: Ask }): VNode {
   );
 }
 
-export function WaitingAsk({ item: { seq, ask, agent }, index }: Props): VNode {
+export function WaitingAsk({ item: { seq, ask, agent, isAttempt }, index }: Props): VNode {
   return (
     <Card class="waiting" icon={ICONS[ask.kind]} title={askTitle(ask)}>
-      {agent && <p class="muted">{t('Asked by the subagent “{0}”', agent)}</p>}
+      {agent && <p class="muted">{askedBy({ agent, isAttempt })}</p>}
       <Subject ask={ask} index={index} />
       {'reason' in ask && ask.reason && (
         <div class="line">

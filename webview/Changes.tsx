@@ -1,5 +1,5 @@
 import { t } from '@vscode/l10n';
-import type { VNode } from 'preact';
+import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ItemOf, RunChanges } from '../src/transcript/protocol';
 import { undoNotes } from '../src/transcript/words';
@@ -8,18 +8,27 @@ import { FileLink } from './FileLink';
 import { relativePath } from './format';
 import { post } from './host';
 import { Notice } from './Messages';
-import { running } from './store';
+import { isClosed, running } from './store';
 
 const FEW_FILES = 6;
 /** A command can write any number of files. Review lists them all. */
 const MOST_FILES = 200;
 
-export function Changes({ item, rewound, heading }: { item: RunChanges; rewound?: boolean; heading?: string }): VNode {
+interface Props {
+  item: RunChanges;
+  rewound?: boolean;
+  /** For an apply, whose files are the user's own and so outlive the worktree. */
+  heading?: string;
+  children?: ComponentChildren;
+}
+
+export function Changes({ item, rewound, heading, children }: Props): VNode {
   const { files, uncovered, runSeq } = item;
   const [limit, setLimit] = useState(FEW_FILES);
   const title =
     heading ?? { 0: t('Changes'), 1: t('1 file changed') }[files.length] ?? t('{0} files changed', files.length);
   const isUndone = files.length > 0 && files.every(({ change }) => change === 'undone');
+  const isGone = isClosed.value && heading === undefined;
   const review = (): void => post({ type: 'changes', action: 'reviewChanges', runSeq });
   const looks = {
     added: ['new-file good', t('new')],
@@ -32,7 +41,7 @@ export function Changes({ item, rewound, heading }: { item: RunChanges; rewound?
       <header>
         <h2 class="grow">{title}</h2>
         {isUndone && <span class="muted">{t('undone')}</span>}
-        {files.length > 0 && !isUndone && (
+        {files.length > 0 && !isUndone && !isGone && (
           <span class="line">
             <QuietButton icon="diff-multiple" onClick={review}>
               {t('Review')}
@@ -52,7 +61,13 @@ export function Changes({ item, rewound, heading }: { item: RunChanges; rewound?
         <div class="line">
           <Icon name={looks[change][0]} label={looks[change][1]} />
           <span class="wrap">
-            {change === 'deleted' || change === 'undone' ? <del>{relativePath(path)}</del> : <FileLink path={path} />}
+            {change === 'deleted' || change === 'undone' ? (
+              <del>{relativePath(path)}</del>
+            ) : isGone ? (
+              relativePath(path)
+            ) : (
+              <FileLink path={path} />
+            )}
           </span>
           {unsure && <span class="muted small">{t('author unknown')}</span>}
         </div>
@@ -62,6 +77,7 @@ export function Changes({ item, rewound, heading }: { item: RunChanges; rewound?
           {t('{0} more', files.length - limit)}
         </QuietButton>
       )}
+      {children}
       {uncovered.map((label) => (
         <Notice level="info" text={label} />
       ))}

@@ -6,7 +6,7 @@ import { Fold, Icon, QuietButton, SPINNER } from './controls';
 import { startEditing } from './draft';
 import { post } from './host';
 import { Markdown } from './Markdown';
-import { running } from './store';
+import { isClosed, running } from './store';
 
 /** A thought that still streams shows only its end, so that its cost does not grow with its length. */
 const LIVE_THOUGHT_CHARS = 2000;
@@ -19,7 +19,7 @@ export function UserMessage({ item }: { item: ItemOf<'user'> }): VNode {
   const isLong = item.text.length > 1000 || item.text.split('\n').length > 15;
   return (
     <article class="user" aria-label={t('You')}>
-      {!running.value && !item.steering && (
+      {!running.value && !isClosed.value && !item.steering && (
         <div class="hover-actions">
           <QuietButton icon="edit" label={t('Edit and ask again')} onClick={() => startEditing(item)} />
           <QuietButton

@@ -7,7 +7,7 @@ import { Changes } from './Changes';
 import { Button, Card, Icon, QuietButton } from './controls';
 import { post } from './host';
 import { ReportCard } from './Report';
-import { running } from './store';
+import { isClosed, running } from './store';
 import { act } from './Unfinished';
 
 type Props = { item: ItemOf<'end'> };
@@ -44,7 +44,9 @@ function Failure({ item }: Props): VNode {
   return (
     <Card class="evidence failed" icon="error bad" title={title} label={t('Error')}>
       <p class="verbatim">{item.answer}</p>
-      {item.latest && !running.value && <div class="actions">{retryFirst ? buttons.toReversed() : buttons}</div>}
+      {item.latest && !running.value && !isClosed.value && (
+        <div class="actions">{retryFirst ? buttons.toReversed() : buttons}</div>
+      )}
     </Card>
   );
 }
@@ -65,7 +67,7 @@ function Ending({ item }: Props): VNode | null {
     <div class="line ending">
       <Icon name={interrupted && !news ? 'debug-disconnect warn' : 'debug-pause muted'} />
       <p class="grow">{news ?? ended}</p>
-      {isOpen && !isSettled && (
+      {isOpen && !isSettled && !isClosed.value && (
         <Button primary={interrupted} onClick={() => act('resume', taskId)}>
           {t('Resume')}
         </Button>

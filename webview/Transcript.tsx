@@ -17,7 +17,7 @@ import { NoticeAction } from './Sandbox';
 import { following, hostTime, loaded, running, state, waitingSeq } from './store';
 import { ReadGroup, ToolRow } from './ToolRow';
 import { Welcome } from './Welcome';
-import { Attempts } from './Worktree';
+import { Applied, Attempts } from './Worktree';
 
 /** Earlier items are fetched once the top is this many pixels away. */
 const NEAR_TOP = 300;
@@ -51,7 +51,7 @@ function ItemView({ source, index }: { source: Signal<Item>; index: number }): V
         </Notice>
       );
     case 'applied':
-      return <Changes item={item} heading={t('Applied to your files')} />;
+      return <Applied item={item} />;
     case 'attempts':
       return <Attempts item={item} />;
     case 'proof':

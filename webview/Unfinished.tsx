@@ -5,7 +5,7 @@ import { Icon, QuietButton } from './controls';
 import { focusMessageBox } from './draft';
 import { post } from './host';
 import { Notice } from './Messages';
-import { running, state } from './store';
+import { isClosed, running, state } from './store';
 
 export function act(request: 'resume' | 'dismiss', taskId: number | undefined): void {
   if (request === 'resume') post({ type: 'resume', taskId });
@@ -31,7 +31,7 @@ export function Unfinished(): VNode {
                 class="quiet fixed"
                 icon="debug-continue"
                 label={t('Take up “{0}”', title)}
-                disabled={running.value}
+                disabled={running.value || isClosed.value}
                 onClick={() => act('resume', id)}
               />
               <QuietButton

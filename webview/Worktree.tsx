@@ -1,16 +1,18 @@
 import { t } from '@vscode/l10n';
 import type { VNode } from 'preact';
 import type { Attempt, ItemOf, Request } from '../src/transcript/protocol';
-import { attemptFacts } from '../src/transcript/words';
-import { Card, Icon, QuietButton, SPINNER } from './controls';
+import { attemptFacts, canApply } from '../src/transcript/words';
+import { Changes } from './Changes';
+import { Button, Card, Icon, QuietButton, SPINNER } from './controls';
 import { changeDraft, draft } from './draft';
+import { relativePath } from './format';
 import { post } from './host';
-import { conversationId, running, state } from './store';
+import { conversationId, isClosed, running, state } from './store';
 
 const act =
-  (action: Request<'worktree'>['action'], id = conversationId.value) =>
+  (action: Request<'worktree'>['action'], id = conversationId.value, path?: string) =>
   (): void =>
-    post({ type: 'worktree', action, conversationId: id });
+    post({ type: 'worktree', action, conversationId: id, path });
 
 export function WorktreeSwitch(): VNode | null {
   const { worktree = false } = draft.value;
@@ -30,13 +32,24 @@ export function WorktreeSwitch(): VNode | null {
 export function WorktreeBar(): VNode | null {
   const { worktree } = state.value;
   if (!worktree) return null;
+  const { folder, isDiscarded, isReady } = worktree;
+  if (isDiscarded) {
+    return (
+      <section class="line ending" aria-label={t('Worktree')}>
+        <Icon name="git-branch muted" />
+        <p class="grow">{t('The worktree has been removed.')}</p>
+        <Button onClick={() => post({ type: 'command', name: 'newChat' })}>{t('New chat')}</Button>
+      </section>
+    );
+  }
+  const unready = running.value ? t('Making the worktree…') : t('The next message makes the worktree.');
   return (
     <section class="row worktree" aria-label={t('Worktree')}>
       <Icon name="git-branch" />
-      <span class="clip grow" title={worktree.folder}>
-        {worktree.isDiscarded ? t('The worktree has been removed.') : t('Worktree')}
+      <span class="clip grow" title={folder}>
+        {isReady ? t('Worktree') : unready}
       </span>
-      {!worktree.isDiscarded && !running.value && (
+      {isReady && !running.value && (
         <>
           <QuietButton icon="diff-multiple" label={t('Review the worktree')} onClick={act('review')} />
           <QuietButton
@@ -48,15 +61,49 @@ export function WorktreeBar(): VNode | null {
             {t('Apply')}
           </QuietButton>
           <QuietButton icon="git-branch-create" label={t('Keep as a branch')} onClick={act('branch')} />
-          <QuietButton icon="trash" label={t('Discard the worktree')} onClick={act('discard')} />
         </>
       )}
+      {!running.value && <QuietButton icon="trash" label={t('Discard the worktree')} onClick={act('discard')} />}
     </section>
   );
 }
 
+const MOST_CONFLICTS = 200;
+
+function headingOf({ files, conflicts, byHand, isOver }: ItemOf<'applied'>): string {
+  if (isOver && conflicts.length === 0) return t('Applied to your files');
+  if (files.length + byHand.length > 0) return t('Partly applied');
+  return isOver || !running.value ? t('Not applied') : t('Applying…');
+}
+
+export function Applied({ item }: { item: ItemOf<'applied'> }): VNode {
+  const { conflicts, byHand, isLatest } = item;
+  return (
+    <Changes item={item} heading={headingOf(item)}>
+      {byHand.length > 0 && <p class="muted small">{t('Merged by you: {0}', byHand.map(relativePath).join(', '))}</p>}
+      {conflicts.slice(0, MOST_CONFLICTS).map((path) => (
+        <div class="line">
+          <Icon name="warning warn" label={t('conflict')} />
+          <span class="wrap grow">{relativePath(path)}</span>
+          {isLatest && !isClosed.value && (
+            <QuietButton
+              class="quiet fixed"
+              icon="git-merge"
+              disabled={running.value}
+              onClick={act('merge', undefined, path)}
+            >
+              {t('Merge…')}
+            </QuietButton>
+          )}
+        </div>
+      ))}
+      {conflicts.length > 0 && <p class="muted small">{t('Left alone, because your own changes overlap.')}</p>}
+    </Changes>
+  );
+}
+
 function AttemptTile({ attempt, tag }: { attempt: Attempt; tag: string | false }): VNode {
-  const { conversationId: id, number, model, outcome, answer, added, removed } = attempt;
+  const { conversationId: id, number, model, outcome, answer, isApplied, isDiscarded, conflicts = 0 } = attempt;
   const name = t('Attempt {0}', number);
   const icon = !outcome
     ? SPINNER
@@ -68,14 +115,15 @@ function AttemptTile({ attempt, tag }: { attempt: Attempt; tag: string | false }
   return (
     <li class="attempt" aria-label={name}>
       <div class="line">
-        <Icon name={icon} />
+        <Icon name={isDiscarded ? 'trash muted' : icon} />
         <strong class="grow">{name}</strong>
         {tag && <span class="tag added">{tag}</span>}
       </div>
       <p class="clip muted" title={model}>
         {model}
       </p>
-      <p>{attemptFacts(attempt).join(' · ')}</p>
+      <p>{[isDiscarded ? t('discarded') : [], attemptFacts(attempt)].flat().join(' · ')}</p>
+      {conflicts > 0 && <p class="small">{t('Files left alone for a conflict: {0}', conflicts)}</p>}
       {outcome === 'failed' && <p class="verbatim small">{answer}</p>}
       <div class="line">
         <QuietButton
@@ -83,31 +131,44 @@ function AttemptTile({ attempt, tag }: { attempt: Attempt; tag: string | false }
           label={t('Show this conversation')}
           onClick={() => post({ type: 'show', conversationId: id })}
         />
-        {added + removed > 0 && (
-          <>
-            <QuietButton icon="diff-multiple" label={t('Review the worktree')} onClick={act('review', id)} />
-            <QuietButton icon="git-merge" onClick={act('apply', id)}>
-              {t('Apply')}
-            </QuietButton>
-          </>
+        {canApply(attempt) && (
+          <QuietButton icon="diff-multiple" label={t('Review the worktree')} onClick={act('review', id)} />
+        )}
+        {outcome && !isDiscarded && (
+          <QuietButton icon="trash" label={t('Discard the worktree')} onClick={act('discard', id)} />
+        )}
+        {canApply(attempt) && (
+          <QuietButton icon="git-merge" onClick={act('apply', id)}>
+            {t('Apply')}
+          </QuietButton>
+        )}
+        {canApply(attempt) && conflicts > 0 && (
+          <QuietButton icon="git-merge" onClick={act('merge', id)}>
+            {t('Merge…')}
+          </QuietButton>
+        )}
+        {isApplied && outcome && (
+          <QuietButton icon="discard" onClick={act('undo', id)}>
+            {t('Undo')}
+          </QuietButton>
         )}
       </div>
     </li>
   );
 }
 
-export function Attempts({ item: { attempts, picked } }: { item: ItemOf<'attempts'> }): VNode {
+export function Attempts({ item: { attempts } }: { item: ItemOf<'attempts'> }): VNode {
   const isOver = attempts.every(({ outcome }) => outcome);
-  const tagOf = ({ conversationId: id, outcome }: Attempt, place: number): string | false =>
-    id === picked ? t('picked') : isOver && place === 0 && outcome === 'done' && t('best');
+  const best = isOver && attempts.find(({ outcome, isDiscarded }) => outcome === 'done' && !isDiscarded);
+  const tagOf = (attempt: Attempt): string | false => (attempt.isApplied ? t('picked') : attempt === best && t('best'));
   return (
     <Card icon="versions" title={t('Attempts')}>
       <ol class="attempts">
-        {attempts.map((attempt, place) => (
-          <AttemptTile key={attempt.number} attempt={attempt} tag={tagOf(attempt, place)} />
+        {attempts.map((attempt) => (
+          <AttemptTile key={attempt.number} attempt={attempt} tag={tagOf(attempt)} />
         ))}
       </ol>
-      {isOver && !picked && (
+      {isOver && !attempts.some(({ isApplied }) => isApplied) && (
         <p class="muted small">
           {t(
             'They are ranked by their checks, their proof and then the size of the diff. Your files have not changed.',

@@ -19,7 +19,7 @@ import { changeDraft, compose, draft, focusMessageBox } from './draft';
 import { post } from './host';
 import { PlanBar } from './PlanBar';
 import { StatusLine } from './StatusLine';
-import { completions, conversationId, planOpen, showEarlier, showSnapshot, showUpdate, state } from './store';
+import { completions, conversationId, isClosed, planOpen, showEarlier, showSnapshot, showUpdate, state } from './store';
 import { Transcript } from './Transcript';
 import { Unfinished } from './Unfinished';
 import { WorktreeBar } from './Worktree';
@@ -50,7 +50,7 @@ function App(): VNode {
         <WorktreeBar />
         <Unfinished />
         <PlanBar />
-        <Composer />
+        {!isClosed.value && <Composer />}
         <StatusLine />
       </div>
       <div class="offscreen" role="status">

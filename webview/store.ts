@@ -30,6 +30,8 @@ export const state = signal<ChatState>({
   isBlank: false,
   storageFault: null,
 });
+/** The conversation's worktree has been removed, so nothing more can be done in it. */
+export const isClosed = computed(() => state.value.worktree?.isDiscarded ?? false);
 export const running = computed(() => state.value.running);
 /** Asks are answered one at a time, oldest first. */
 export const waitingSeq = computed(() => state.value.waiting[0]);

@@ -7,8 +7,9 @@ import { abortable } from '../util/async';
 export interface AskRequest {
   conversationId: string;
   ask: Ask;
-  /** The subagent that asks. */
+  /** The subagent or the attempt that asks. */
   agent?: string;
+  isAttempt?: boolean;
   /** Aborts when the run is stopped, or the ask is taken back. */
   signal: AbortSignal;
 }
@@ -20,6 +21,7 @@ export type AskUser = (request: AskRequest) => Promise<Answer | undefined>;
 export interface Asker {
   thread?: string;
   agent?: string;
+  isAttempt?: boolean;
   callId?: string;
 }
 
@@ -95,10 +97,10 @@ export class Approvals {
     return answer;
   }
 
-  private waitForAnswer(seq: number, ask: Ask, { agent }: Asker, signal: AbortSignal): Promise<Answer> {
+  private waitForAnswer(seq: number, ask: Ask, { agent, isAttempt }: Asker, signal: AbortSignal): Promise<Answer> {
     return new Promise((resolve, reject) => {
       this.waiting = { seq, resolve };
-      const request = { conversationId: this.conversation.id, ask, agent, signal };
+      const request = { conversationId: this.conversation.id, ask, agent, isAttempt, signal };
       this.askUser(request).then((answer) => answer && resolve(answer), reject);
     });
   }

@@ -5,6 +5,7 @@ import { heldByGit } from './heldByGit';
 import type { Objects } from './objects';
 import { patchOf } from './patch';
 import { type Finish, Recorder } from './recorder';
+import { withRawNames } from './replace';
 import { byFile, Reverter } from './revert';
 import { StorageFault } from './storageFault';
 import type { CheckpointStore } from './store';
@@ -36,7 +37,7 @@ export class Checkpoints {
     this.objects = storage.objectsOf(conversationId);
     this.recorder = new Recorder(store, workspace, this.objects, conversationId, log);
     // The journal keeps these writes from being taken for the work of a command that is running, in any conversation.
-    this.reverter = new Reverter(this.objects, options.documents, (paths) =>
+    this.reverter = new Reverter(this.objects, withRawNames(options.documents), (paths) =>
       storage.journal.begin({ author: conversationId, paths }),
     );
   }

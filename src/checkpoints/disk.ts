@@ -2,6 +2,7 @@ import { existsSync, lstatSync, type Stats } from 'node:fs';
 import { lstat, readdir, readFile, readlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
+import { systemPath } from '../util/names';
 import { statIfVisible } from '../util/paths';
 import { BLOCK_BYTES } from './objects';
 import type { Content } from './types';
@@ -18,13 +19,14 @@ export function modeOf(stats: Stats | undefined): string {
 export const lstatOf = (path: string): Stats | undefined => statIfVisible(path, lstatSync);
 
 export async function contentOf(path: string, stats: Stats): Promise<Content> {
-  return { bytes: await (stats.isSymbolicLink() ? readlink(path, 'buffer') : readFile(path)), mode: modeOf(stats) };
+  const place = systemPath(path);
+  return { bytes: await (stats.isSymbolicLink() ? readlink(place, 'buffer') : readFile(place)), mode: modeOf(stats) };
 }
 
 /** The last of an unbroken line of new folders above `path`. By default, a folder is new if it does not exist yet. */
 export function outermostNew(
   path: string,
-  isNew = (folder: string): boolean => !existsSync(folder),
+  isNew = (folder: string): boolean => !existsSync(systemPath(folder)),
 ): string | undefined {
   const parent = dirname(path);
   return parent !== path && isNew(parent) ? (outermostNew(parent, isNew) ?? parent) : undefined;

@@ -1,6 +1,7 @@
 // How an undo or an apply puts one version of a file in the place of another.
-import { chmod, mkdir, rename, rm, symlink, unlink } from 'node:fs/promises';
+import { chmod, mkdir, readFile, rename, rm, symlink, unlink, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { hasRawBytes, systemPath } from '../util/names';
 import { linked, stagingPath } from '../workspace/disk';
 import type { Documents } from '../workspace/documents';
 import { EXECUTABLE, lstatOf, modeOf, SYMLINK } from './disk';
@@ -22,30 +23,53 @@ export async function replace(
   documents: Documents,
 ): Promise<void> {
   if (wanted?.mode === SYMLINK) {
-    await mkdir(dirname(path), { recursive: true });
-    const staged = stagingPath(path);
+    await mkdir(systemPath(dirname(path)), { recursive: true });
+    const staged = systemPath(stagingPath(path));
     await symlink(wanted.bytes, staged);
     try {
       // The editor must let go of any unsaved text.
       if (now && now.mode !== SYMLINK) await documents.restore(path, undefined);
-      await rename(staged, path);
+      await rename(staged, systemPath(path));
     } finally {
       await rm(staged, { force: true });
     }
     return;
   }
-  if (now?.mode === SYMLINK) await unlink(path);
+  if (now?.mode === SYMLINK) await unlink(systemPath(path));
   if (!wanted) return now?.mode === SYMLINK ? undefined : documents.restore(path, undefined);
   try {
-    if (twin) await mkdir(dirname(path), { recursive: true });
+    if (twin) await mkdir(systemPath(dirname(path)), { recursive: true });
     // The moved file itself goes back, with its access control list and extended attributes.
     if (!twin || !linked(twin, path)) await documents.restore(path, wanted.bytes, permissions);
   } catch (error) {
-    if (now?.mode === SYMLINK) await symlink(now.bytes, path);
+    if (now?.mode === SYMLINK) await symlink(now.bytes, systemPath(path));
     throw error;
   }
   const stats = lstatOf(path);
-  if (permissions !== undefined && permissions !== permissionsOf(stats)) await chmod(path, permissions);
+  if (permissions !== undefined && permissions !== permissionsOf(stats)) await chmod(systemPath(path), permissions);
   else if (stats && modeOf(stats) !== wanted.mode)
-    await chmod(path, wanted.mode === EXECUTABLE ? stats.mode | ((stats.mode & 0o444) >> 2) : stats.mode & ~0o111);
+    await chmod(
+      systemPath(path),
+      wanted.mode === EXECUTABLE ? stats.mode | ((stats.mode & 0o444) >> 2) : stats.mode & ~0o111,
+    );
+}
+
+/** No editor can open a file whose name is not UTF-8, so such a file is read and written here. */
+export function withRawNames(documents: Documents): Documents {
+  async function restore(path: string, bytes: Buffer | undefined, permissions?: number): Promise<void> {
+    if (!bytes) return rm(systemPath(path), { force: true });
+    await mkdir(systemPath(dirname(path)), { recursive: true });
+    const staged = systemPath(stagingPath(path));
+    try {
+      await writeFile(staged, bytes, { flag: 'wx', mode: permissionsOf(lstatOf(path)) ?? permissions });
+      await rename(staged, systemPath(path));
+    } finally {
+      await rm(staged, { force: true });
+    }
+  }
+  return {
+    ...documents,
+    read: async (path) => (hasRawBytes(path) ? lstatOf(path) && readFile(systemPath(path)) : documents.read(path)),
+    restore: (path, ...rest) => (hasRawBytes(path) ? restore(path, ...rest) : documents.restore(path, ...rest)),
+  };
 }

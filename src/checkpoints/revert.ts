@@ -2,6 +2,7 @@ import { rmdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { t } from '@vscode/l10n';
 import { codeOf, messageOf } from '../util/errors';
+import { systemPath } from '../util/names';
 import { isWithin } from '../util/paths';
 import { removeStaged } from '../workspace/disk';
 import { type Documents, diskDocuments } from '../workspace/documents';
@@ -291,7 +292,7 @@ function unwind(now: Content | undefined | 'conflict', newestFirst: Difference[]
 
 async function removeEmptyFolders(innermost: string, outermost: string): Promise<void> {
   try {
-    for (let folder = innermost; isWithin(outermost, folder); folder = dirname(folder)) await rmdir(folder);
+    for (let folder = innermost; isWithin(outermost, folder); folder = dirname(folder)) await rmdir(systemPath(folder));
   } catch {
     // The folder holds something else.
   }

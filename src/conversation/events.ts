@@ -20,7 +20,7 @@ import {
   reviewSchema,
   todoSchema,
 } from './steps';
-import { attemptSchema, handedOverSchema, worktreeSchema } from './worktrees';
+import { attemptedPlanSchema, attemptSchema, conflictSchema, handedOverSchema, worktreeSchema } from './worktrees';
 
 export type Outcome = z.infer<typeof outcomeSchema>;
 
@@ -159,8 +159,13 @@ export const eventSchema = z.discriminatedUnion('type', [
   /** All but the last `keep` messages give way to `text`. */
   event('compacted', { text: z.string(), keep: z.number(), usage: usageSchema.optional() }),
 
-  /** An ask is known by the seq of this event. `agent` names the subagent that asks. */
-  event('asked', { ask: askSchema, callId: z.string().optional(), agent: z.string().optional() }),
+  /** An ask is known by the seq of this event. `agent` names the subagent or the attempt that asks. */
+  event('asked', {
+    ask: askSchema,
+    callId: z.string().optional(),
+    agent: z.string().optional(),
+    isAttempt: z.boolean().optional(),
+  }),
   event('answered', { askSeq: z.number(), answer: answerSchema }),
 
   /** The steps that the user approved. A new plan starts afresh; an amendment keeps the evidence. */
@@ -202,15 +207,27 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('reviewed', reviewSchema.shape),
   event('revising', { round: z.number(), problems: z.array(z.string()) }),
 
-  /** The conversation works in this worktree from now on, until it is `discarded`. */
+  /** The conversation works in this worktree from now on, until it is `discarded`. It is ready once `isolated` follows. */
+  event('isolating', worktreeSchema.omit({ base: true }).shape),
   event('isolated', worktreeSchema.shape),
   event('discarded', {}),
   /** An apply begins. Like a run, it is undone as a whole. Each file's `changed` is stored before that file is written. */
   event('applying', {}),
-  /** With `branch`, the files were kept there, and not applied. */
-  event('applied', { files: handedOverSchema, branch: z.string().optional() }),
+  /** With `branch`, the files were kept there, and not applied. `conflicts` are all that are open. */
+  event('applied', {
+    files: handedOverSchema,
+    branch: z.string().optional(),
+    conflicts: z.array(conflictSchema).optional(),
+    /** Those of the files that the user has merged. */
+    byHand: z.array(z.string()).optional(),
+  }),
   /** How the attempts at the plan of the call `callId` stand, the best first. `picked` is the one that was applied. */
-  event('attempts', { callId: z.string(), attempts: z.array(attemptSchema), picked: z.string().optional() }),
+  event('attempts', {
+    callId: z.string(),
+    attempts: z.array(attemptSchema),
+    picked: z.string().optional(),
+    plan: attemptedPlanSchema.optional(),
+  }),
 
   /** An undo of the events `undoes` begins. The next `changed` by an undo ends it. */
   event('undoing', { undoes: z.array(z.number()), rest: restSchema.optional() }),

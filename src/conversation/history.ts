@@ -2,7 +2,7 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Proof } from '../proof/types';
-import { isAlive } from '../util/processes';
+import { isLocked } from '../util/lock';
 import type { Event, Outcome } from './events';
 import { eventsIn, LOG_NAME } from './log';
 import { standingOf } from './outcome';
@@ -62,9 +62,7 @@ async function readEntry(folder: string, id: string, treeNow?: TreeNow): Promise
   const file = join(folder, id, LOG_NAME);
   const updatedAt = (await stat(file).catch(() => undefined))?.mtimeMs;
   if (updatedAt === undefined) return undefined;
-  const isHeld = (await readdir(join(folder, id))).some(
-    (name) => name.endsWith('.lock') && isAlive(Number.parseInt(name, 10)),
-  );
+  const isHeld = isLocked(join(folder, id));
   // One that cannot be read stays in the list, where opening it gives the cause and it can be deleted.
   const state = await readFile(file, 'utf8')
     .then((text) => stateOf(text, !isHeld))

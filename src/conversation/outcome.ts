@@ -114,7 +114,7 @@ export function standingOf(plan: PlanState, task: Task): Standing {
   if (task.hasChanges && !plan.proofs.hasAnyLeft(task.changes)) return 'undone';
   if (inProof(plan, task).length > 0) return 'unfinished';
   if (ending?.outcome === 'rejected') return 'dropped';
-  if (list.isApproved) return 'unfinished';
+  if (list.isApproved || task.hasAttempts) return 'unfinished';
   if (ending?.outcome === 'unfinished')
     return task.lackedOnlyProof ? 'done' : hasGivenWay(plan, task) ? 'dropped' : 'unfinished';
   // The model's own list, after a Stop, waits only until the model makes another.

@@ -2,6 +2,7 @@ import type { Event, EventOf } from './events';
 
 const LASTING: Event['type'][] = [
   'renamed',
+  'isolating',
   'isolated',
   'discarded',
   'applying',

@@ -97,6 +97,9 @@ export class ConversationState {
         if (this.plan.ledger.isUndoCutOff) this.faults.add('undoing');
         else this.faults.delete('undoing');
         break;
+      case 'isolating':
+        this.worktree = { ...event, base: '' };
+        break;
       case 'isolated':
         this.worktree = event;
         break;

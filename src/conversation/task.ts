@@ -44,6 +44,9 @@ export class Task {
   /** How many versions of the plan the user has answered, and the last one that was sent back. */
   versions = 0;
   sentBack: PlannedStep[] | undefined;
+  /** The call whose plan the user wanted tried several times, and whether those attempts have begun. */
+  attemptsCall: string | undefined;
+  hasAttempts = false;
 
   private readonly messages = new Map<number, string>();
   private removed: PlannedStep[] = [];
@@ -134,7 +137,7 @@ export class Task {
         break;
       case 'attempts':
         // The approved plan is carried out elsewhere.
-        if (!this.ending) this.planning = false;
+        if (event.callId === this.attemptsCall && !this.hasAttempts) [this.planning, this.hasAttempts] = [false, true];
         break;
       case 'diagnosed':
         this.run.newErrors = event.errors;
@@ -161,6 +164,7 @@ export class Task {
   private applyAnswer({ askSeq, answer }: EventOf<'answered'>): void {
     const asked = this.asks.get(askSeq);
     this.asks.delete(askSeq);
+    if (answer.attempts) this.attemptsCall = asked?.callId;
     if (asked && answer.isUnattended) this.run.unasked.push(asked);
     if (asked?.ask.kind === 'plan' && !asked.thread && answer.decision !== 'withdrawn')
       this.applyPlanAnswer(asked.ask, answer);

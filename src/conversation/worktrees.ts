@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { fileChangeSchema } from '../checkpoints/types';
 import { usageSchema } from '../model/types';
 import { proofSchema } from '../proof/types';
-import { outcomeSchema } from './steps';
+import { outcomeSchema, plannedStepSchema } from './steps';
 
 export const worktreeSchema = z.object({
   folder: z.string(),
@@ -10,7 +10,7 @@ export const worktreeSchema = z.object({
   origin: z.string(),
   /** The workspace's folders, inside it. */
   roots: z.array(z.string()),
-  /** The commit that holds what the user had then. */
+  /** The commit that holds what the user had then. Empty until the worktree is made. */
   base: z.string(),
   /** For one of several attempts: the conversation that asked for it, and its model if that is not the current one. */
   attempt: z.object({ of: z.string(), model: z.string() }).optional(),
@@ -20,6 +20,20 @@ export type Worktree = z.infer<typeof worktreeSchema>;
 /** The worktree's files as they were when they were applied, or kept as a branch. */
 export const handedOverSchema = z.array(fileChangeSchema.pick({ path: true, after: true }));
 
+/** A file that an apply left alone. `path` and `after` are the worktree's, and `before` is what the user's file held. */
+export const conflictSchema = fileChangeSchema.pick({ path: true, before: true, after: true });
+
+/** The approved plan, for an attempt that was cut off before it began. */
+export const attemptedPlanSchema = z.object({
+  goal: z.string(),
+  steps: z.array(plannedStepSchema),
+  edited: z.boolean(),
+  removed: z.array(plannedStepSchema),
+  note: z.string().optional(),
+  allowEdits: z.boolean().optional(),
+});
+
+/** How an attempt stands. All of it is read from the attempt's own log and worktree. */
 export const attemptSchema = z.object({
   conversationId: z.string(),
   number: z.number(),
@@ -34,5 +48,12 @@ export const attemptSchema = z.object({
   added: z.number(),
   removed: z.number(),
   usage: usageSchema,
+  /** Changes of it are in the user's files. */
+  isApplied: z.boolean().optional(),
+  /** How many of its files are not applied, and how many of those met a conflict. */
+  unapplied: z.number().optional(),
+  conflicts: z.number().optional(),
+  /** Its worktree is gone. */
+  isDiscarded: z.boolean().optional(),
 });
 export type Attempt = z.infer<typeof attemptSchema>;

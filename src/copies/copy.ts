@@ -1,18 +1,20 @@
 // The copy in which a proof runs its trees.
+
 import { readFileSync } from 'node:fs';
 import { mkdir, readdir } from 'node:fs/promises';
 import { basename, delimiter, join, posix, relative } from 'node:path';
 import { t } from '@vscode/l10n';
+import { lstatOf } from '../checkpoints/disk';
 import type { Environment } from '../shell/environment';
 import { withMounts } from '../shell/sandbox/bubblewrap';
 import type { Place } from '../shell/sandbox/places';
 import { digest } from '../util/digest';
 import { modifiedAt } from '../util/files';
-import { onDisk } from '../util/names';
+import { systemPath } from '../util/names';
 import { realPath, slashed, withFolderMoved } from '../util/paths';
 import { findProgram } from '../util/programs';
 import { quoted } from '../util/text';
-import { filesIn, type Listing, statsAt, TooManyFiles } from './listing';
+import { filesIn, type Listing, TooManyFiles } from './listing';
 import { isAsListed, Mirror } from './mirror';
 import { lenderFor, type Picture, takePicture, withOverrides } from './picture';
 import { extentOf } from './repository';
@@ -90,7 +92,7 @@ async function openCopy(options: CopyOptions, work: string, top: string, bwrap: 
   const show = async (overrides: Overrides): Promise<void> => {
     const shown = withOverrides(top, listing, fromTop(overrides));
     await mirror.sync(shown);
-    if (isMoved) await lending.sync(lenderFor(top, shown, borrowed, (path) => !!statsAt(join(top, path))?.isFile()));
+    if (isMoved) await lending.sync(lenderFor(top, shown, borrowed, (path) => !!lstatOf(join(top, path))?.isFile()));
   };
   const packages = await packagesOf(top, listing, options.env);
   await show(new Map());
@@ -128,16 +130,16 @@ async function openCopy(options: CopyOptions, work: string, top: string, bwrap: 
     folder,
     seenAt,
     files: filesIn(listing).flatMap((path) => (path.startsWith(start) ? path.slice(start.length) : [])),
-    surroundings: digest([packages, settings, settings.map((path) => statsAt(join(top, path))?.mtimeMs)]),
+    surroundings: digest([packages, settings, settings.map((path) => lstatOf(join(top, path))?.mtimeMs)]),
     read(name) {
       const path = posix.join(prefix, name);
       const entry = listing.get(path);
       if (entry?.kind === 'bytes') return entry.bytes.toString();
       if (entry?.kind !== 'file') return '';
       const isCopied = mirror.holds(path, entry);
-      if (!isCopied && own.has(path) && !isAsListed(statsAt(join(top, path)), entry)) throw new Outdated(path);
+      if (!isCopied && own.has(path) && !isAsListed(lstatOf(join(top, path)), entry)) throw new Outdated(path);
       try {
-        return readFileSync(onDisk(join(isCopied ? copyTop : top, path)), 'utf8');
+        return readFileSync(systemPath(join(isCopied ? copyTop : top, path)), 'utf8');
       } catch {
         return '';
       }

@@ -4,16 +4,16 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { t } from '@vscode/l10n';
 import pLimit from 'p-limit';
-import { modeOf, SYMLINK } from '../checkpoints/disk';
+import { lstatOf, modeOf, SYMLINK } from '../checkpoints/disk';
 import { sameContent } from '../checkpoints/merge';
 import type { Content, Version } from '../checkpoints/types';
 import { codeOf, messageOf } from '../util/errors';
 import { remove } from '../util/files';
 import { git, lineOf } from '../util/git';
 import { generatedIn } from '../util/installed';
-import { namesInList, onDisk } from '../util/names';
+import { namesInList, systemPath } from '../util/names';
 import { type Filters, filtersOf } from './filters';
-import { parentsOf, statsAt } from './listing';
+import { parentsOf } from './listing';
 import { MAX_COPIED_BYTES } from './picture';
 import { gitFoldersOf, listFiles } from './repository';
 import type { Change } from './types';
@@ -81,7 +81,7 @@ export class Commit {
 
 /** Git distrusts entries that are as new as the index, so the copy keeps its time. */
 export async function copyIndex(from: string, to: string): Promise<void> {
-  if (!statsAt(from)) return;
+  if (!lstatOf(from)) return;
   const { mtime } = await stat(from);
   await copyFile(from, to);
   await utimes(to, mtime, mtime);
@@ -102,12 +102,12 @@ export async function untrackedIn(top: string): Promise<string[]> {
 
 /** Undefined where there is no file. Throws, with the reason, where there is one that cannot be read. */
 export async function contentAt(place: string): Promise<Content | undefined> {
-  const stats = statsAt(place);
+  const stats = lstatOf(place);
   if (!stats?.isFile() && !stats?.isSymbolicLink()) return undefined;
   if (stats.size > MAX_COPIED_BYTES)
     throw new Error(t('{0} has changed, and at over 1 GB it is too large to compare.', place));
   try {
-    const reading = stats.isFile() ? readFile(onDisk(place)) : readlink(onDisk(place), 'buffer');
+    const reading = stats.isFile() ? readFile(systemPath(place)) : readlink(systemPath(place), 'buffer');
     return { bytes: await reading, mode: modeOf(stats) };
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return undefined;
@@ -130,7 +130,7 @@ export async function submoduleAt({ top, versions }: Commit, path: string): Prom
   const version = versions.get(path);
   const id = version?.mode === SUBMODULE ? version.blob : undefined;
   const folder = join(top, path);
-  if (!statsAt(folder)?.isDirectory() || !gitFoldersOf(folder)) {
+  if (!lstatOf(folder)?.isDirectory() || !gitFoldersOf(folder)) {
     if (id) throw new Error(t('The submodule {0} has changed, and it is not checked out.', path));
     return undefined;
   }

@@ -1,8 +1,9 @@
-import { lstatSync, readlinkSync, type Stats } from 'node:fs';
+import { readlinkSync, type Stats } from 'node:fs';
 import { join, posix } from 'node:path';
 import { t } from '@vscode/l10n';
+import { lstatOf } from '../checkpoints/disk';
 import { generatedIn, isEnvironment, isInstalled } from '../util/installed';
-import { nameOf, namesInFolder, onDisk } from '../util/names';
+import { nameOf, namesInFolder, systemPath } from '../util/names';
 import { statIfVisible } from '../util/paths';
 
 export type FileEntry = { kind: 'file' } & Pick<Stats, 'size' | 'mode' | 'mtimeMs' | 'ctimeMs'>;
@@ -32,15 +33,6 @@ const MAX_INSTALLED_ENTRIES = 1_000_000;
 const NODE_PACKAGE = /(^|\/)node_modules\/(@[^/]+\/[^/]+|(?!@|\.bin$)[^/]+)$/;
 
 export class TooManyFiles extends Error {}
-
-/** Undefined for a path that is missing or cannot be looked at. */
-export function statsAt(path: string): Stats | undefined {
-  try {
-    return lstatSync(onDisk(path), { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
 
 /** The folders above a path from the top, the nearest first. */
 export function parentsOf(path: string): string[] {
@@ -85,7 +77,7 @@ export async function listTree(
       const [path, place] = [folder + name, join(top, folder, name)];
       const isOwn = own.has(path);
       if (skip(path) || (within === 'cache' && !isOwn)) continue;
-      let stats = statsAt(place);
+      let stats = lstatOf(place);
       if (
         followsPackages &&
         !isOwn &&
@@ -96,7 +88,7 @@ export async function listTree(
         stats = statIfVisible(place) ?? stats;
       const isInstalled = within === 'packages' && !isOwn;
       if (stats?.isSymbolicLink()) {
-        add(path, { kind: 'link', target: nameOf(readlinkSync(onDisk(place), 'buffer')), isInstalled });
+        add(path, { kind: 'link', target: nameOf(readlinkSync(systemPath(place), 'buffer')), isInstalled });
       } else if (stats?.isFile()) {
         const { size, mode, mtimeMs, ctimeMs } = stats;
         add(path, { kind: 'file', size, mode, mtimeMs, ctimeMs, isInstalled });

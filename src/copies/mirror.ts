@@ -1,12 +1,14 @@
 // The one copier.
+
 import { constants, lstatSync, type Stats, utimesSync } from 'node:fs';
 import { chmod, copyFile, mkdir, symlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, posix } from 'node:path';
 import pLimit from 'p-limit';
+import { lstatOf } from '../checkpoints/disk';
 import { codeOf } from '../util/errors';
 import { remove } from '../util/files';
-import { namesInFolder, onDisk } from '../util/names';
-import { type Entry, type FileEntry, type Listing, statsAt } from './listing';
+import { namesInFolder, systemPath } from '../util/names';
+import type { Entry, FileEntry, Listing } from './listing';
 
 /** A copy keeps its own compiled files between runs, since compiling can take longer than the tests. */
 const PYTHON_CACHE = '__pycache__';
@@ -33,7 +35,7 @@ export const isAsListed = (stats: Stats | undefined, file: FileEntry): boolean =
 async function removeCompiled(source: string): Promise<void> {
   const folder = join(dirname(source), PYTHON_CACHE);
   // A test may have left a link by that name, through which files elsewhere would be removed.
-  const names = source.endsWith('.py') && statsAt(folder)?.isDirectory() ? await namesInFolder(folder) : [];
+  const names = source.endsWith('.py') && lstatOf(folder)?.isDirectory() ? await namesInFolder(folder) : [];
   const own = names.filter((name) => name.startsWith(`${basename(source, '.py')}.`));
   await Promise.all(own.map((name) => remove(join(folder, name))));
 }
@@ -55,7 +57,7 @@ export class Mirror {
   /** Whether the copy holds this entry, untouched since it was written. */
   holds(path: string, entry: Entry): boolean {
     const known = this.written.get(path);
-    return known?.entry === entry && known.stamp === stampOf(statsAt(join(this.folder, path)));
+    return known?.entry === entry && known.stamp === stampOf(lstatOf(join(this.folder, path)));
   }
 
   /** `spares` names what is to stay though it is not listed. With `onlyRemoves`, what differs is not written again. */
@@ -76,7 +78,7 @@ export class Mirror {
       const isSpared = (name: string): boolean =>
         posix.join(folder, name) === spares ||
         posix.basename(folder) === PYTHON_CACHE ||
-        (name === PYTHON_CACHE && lstatSync(onDisk(join(this.folder, folder, name))).isDirectory());
+        (name === PYTHON_CACHE && lstatSync(systemPath(join(this.folder, folder, name))).isDirectory());
       await all([...present].filter((name) => !entries.has(name) && !isSpared(name)).map(clear));
       const work: Promise<void>[] = [];
       for (const [name, entry] of entries) {
@@ -99,7 +101,7 @@ export class Mirror {
   /** Synchronous, since it runs for every file and a promise costs several times as much as the call. */
   private isCurrent(path: string, entry: Entry): boolean {
     if (entry.kind !== 'folder' && this.written.has(path)) return this.holds(path, entry);
-    const stats = statsAt(join(this.folder, path));
+    const stats = lstatOf(join(this.folder, path));
     if (entry.kind === 'folder') return stats?.isDirectory() ?? false;
     // An earlier proof left the file. Some package managers give every version of a file the same modification time.
     if (entry.kind !== 'file' || !stats || !isAsListed(stats, entry) || stats.ctimeMs <= entry.ctimeMs) return false;
@@ -111,27 +113,32 @@ export class Mirror {
     const { source, lender = source, signal } = this.options;
     signal?.throwIfAborted();
     const place = join(this.folder, path);
-    if (entry.kind === 'folder') return mkdir(onDisk(place));
+    if (entry.kind === 'folder') return mkdir(systemPath(place));
     if (entry.kind === 'file') await this.copy(path, entry);
     else if (entry.kind === 'bytes') {
-      await writeFile(onDisk(place), entry.bytes, { flag: 'wx' });
-      await chmod(onDisk(place), entry.mode & 0o777);
-    } else await symlink(onDisk(entry.kind === 'link' ? entry.target : join(lender, path)), onDisk(place), 'junction');
-    this.written.set(path, { entry, stamp: stampOf(statsAt(place)) });
+      await writeFile(systemPath(place), entry.bytes, { flag: 'wx' });
+      await chmod(systemPath(place), entry.mode & 0o777);
+    } else
+      await symlink(
+        systemPath(entry.kind === 'link' ? entry.target : join(lender, path)),
+        systemPath(place),
+        'junction',
+      );
+    this.written.set(path, { entry, stamp: stampOf(lstatOf(place)) });
   }
 
   private async copy(path: string, file: FileEntry): Promise<void> {
     const { source, isFresh, onOutdated } = this.options;
-    const [from, to] = [join(source, path), onDisk(join(this.folder, path))];
+    const [from, to] = [join(source, path), systemPath(join(this.folder, path))];
     try {
-      await copyFile(onDisk(from), to, constants.COPYFILE_FICLONE);
+      await copyFile(systemPath(from), to, constants.COPYFILE_FICLONE);
       const seconds = (isFresh?.(path) ? Date.now() : file.mtimeMs) / 1000;
       utimesSync(to, seconds, seconds);
     } catch (error) {
       // The file has gone since it was listed, or the user's own tests could not read it either.
       if (!['ENOENT', 'ENOTDIR', 'EISDIR', 'EACCES'].includes(codeOf(error) ?? '')) throw error;
     }
-    if (onOutdated && !isAsListed(statsAt(from), file)) onOutdated(path);
+    if (onOutdated && !isAsListed(lstatOf(from), file)) onOutdated(path);
   }
 }
 

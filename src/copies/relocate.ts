@@ -1,7 +1,7 @@
 // Mends what in a copy would still lead into the user's folder: linked packages, scripts and editable installs.
 import { readFileSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import { onDisk } from '../util/names';
+import { systemPath } from '../util/names';
 import { isWithin, withFolderMoved } from '../util/paths';
 import type { Entry, Listing } from './listing';
 
@@ -27,7 +27,7 @@ function withUsableShebang(script: string, folder: string): string {
 
 function scriptInCopy(top: string, path: string, folder: string): Buffer | undefined {
   try {
-    const text = readFileSync(onDisk(join(top, path)), 'utf8');
+    const text = readFileSync(systemPath(join(top, path)), 'utf8');
     const moved = /[\0\ufffd]/.test(text) ? text : withFolderMoved(text, top, folder);
     return moved === text ? undefined : Buffer.from(withUsableShebang(moved, folder));
   } catch {

@@ -1,16 +1,18 @@
 // What git knows of a project's files, and a repository of the copy's own.
+
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, posix, resolve } from 'node:path';
 import pLimit from 'p-limit';
+import { lstatOf } from '../checkpoints/disk';
 import { repositoryOf } from '../checkpoints/repositories';
 import { textAt } from '../shell/sandbox/places';
 import { git } from '../util/git';
 import { generatedIn } from '../util/installed';
 import { namesInFolder, namesInList } from '../util/names';
 import { isWithin, realPath } from '../util/paths';
-import { type Listing, listTree, put, statsAt } from './listing';
+import { type Listing, listTree, put } from './listing';
 
 const BLOCK_BYTES = 4096;
 /** The small parts of a git folder, which say what is checked out. Hooks and other worktrees stay behind. */
@@ -42,7 +44,7 @@ async function isLarger(path: string, mostBytes: number): Promise<boolean> {
   let bytes = 0;
   for (const pending = [path]; pending.length > 0 && bytes <= mostBytes; ) {
     const next = pending.pop() ?? path;
-    const stats = statsAt(next);
+    const stats = lstatOf(next);
     bytes += Math.max(stats?.size ?? 0, BLOCK_BYTES);
     if (!stats?.isDirectory() || generatedIn(next)) continue;
     for (const name of await namesInFolder(next).catch(() => [])) pending.push(join(next, name));

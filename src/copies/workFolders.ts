@@ -1,12 +1,13 @@
 // Where the proofs' copies are stored, and for how long.
+
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, rmdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { lstatOf } from '../checkpoints/disk';
 import { digest } from '../util/digest';
 import { modifiedAt, remove } from '../util/files';
 import { isLockFile, lockFolder, waitForLock } from '../util/lock';
 import { namesInFolder } from '../util/names';
-import { statsAt } from './listing';
 
 export const WORK_LIMITS = { bytes: 8 * 2 ** 30, folders: 8, ageMs: 14 * 24 * 3600 * 1000 };
 /** Holds a folder's size. It is written last, so a folder without it may still have a copy of a secret. */
@@ -21,7 +22,7 @@ async function bytesIn(folder: string): Promise<number> {
   let bytes = 0;
   for (const pending = [folder]; pending.length > 0; ) {
     for (const path of await pathsIn(pending.pop() ?? folder)) {
-      const stats = statsAt(path);
+      const stats = lstatOf(path);
       bytes += (stats?.blocks ?? 0) * 512;
       if (stats?.isDirectory()) pending.push(path);
     }

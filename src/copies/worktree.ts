@@ -3,6 +3,7 @@ import { devNull } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
 import { t } from '@vscode/l10n';
 import pLimit from 'p-limit';
+import { lstatOf } from '../checkpoints/disk';
 import { remove } from '../util/files';
 import { git, lineOf } from '../util/git';
 import { listOfNames, namesInFolder, namesInList } from '../util/names';
@@ -10,7 +11,7 @@ import { isWithin, moved, slashed } from '../util/paths';
 import type { Documents } from '../workspace/documents';
 import { copyIndex, untrackedIn } from './differences';
 import { filtersOf } from './filters';
-import { listTree, statsAt, withParents } from './listing';
+import { listTree, withParents } from './listing';
 import { Mirror } from './mirror';
 import { relocate } from './relocate';
 import { addRepository, gitFoldersOf, largeIgnoredIn, listFiles, trackedIn } from './repository';
@@ -45,7 +46,7 @@ async function commitAll(folder: string, message: string): Promise<string> {
   // A repository inside this one is no file of it.
   const paths = [...new Set([...changed, ...(await untrackedIn(folder)).filter((path) => !path.endsWith('/'))])];
   const left = await stranded(paths);
-  const isFolder = (path: string): boolean => statsAt(join(folder, path))?.isDirectory() ?? false;
+  const isFolder = (path: string): boolean => lstatOf(join(folder, path))?.isDirectory() ?? false;
   await update(
     ['--force-remove'],
     paths.filter((path) => isFolder(path) && !gitFoldersOf(join(folder, path))),
@@ -68,7 +69,7 @@ async function copyGitState(top: string, folder: string): Promise<void> {
   if (!from || !to) return;
   await copyIndex(join(from.own, 'index'), join(to, 'index'));
   const shared = (await namesInFolder(from.own)).filter((name) => name.startsWith('sharedindex.'));
-  const keys = [from.own, from.common].map((at) => join(at, 'git-crypt')).find(statsAt) ?? [];
+  const keys = [from.own, from.common].map((at) => join(at, 'git-crypt')).find(lstatOf) ?? [];
   for (const path of [...shared.map((name) => join(from.own, name)), keys].flat())
     await cp(path, join(to, basename(path)), { recursive: true, dereference: true });
 }
@@ -125,7 +126,7 @@ export async function createWorktree(
 
   for (const { path } of documents.unsaved()) {
     const place = moved(path, top, folder);
-    if (place !== path && statsAt(place)?.isFile()) await writeFile(place, (await documents.read(path)) ?? '');
+    if (place !== path && lstatOf(place)?.isFile()) await writeFile(place, (await documents.read(path)) ?? '');
   }
   return { base: await commitAll(folder, BASE_MESSAGE), tooLarge };
 }

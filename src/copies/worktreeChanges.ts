@@ -1,13 +1,15 @@
 // What the work in a worktree has changed, whatever it has done with git there.
+
 import { readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import pLimit from 'p-limit';
+import { lstatOf } from '../checkpoints/disk';
 import { merge, sameContent } from '../checkpoints/merge';
 import { sameVersion } from '../checkpoints/objects';
 import { git, lineOf } from '../util/git';
-import { onDisk } from '../util/names';
+import { systemPath } from '../util/names';
 import { Commit, changesSince, GITS_AT_ONCE, untrackedIn } from './differences';
-import { listTree, statsAt } from './listing';
+import { listTree } from './listing';
 import { MAX_COPIED_BYTES } from './picture';
 import { listFiles } from './repository';
 import type { Change } from './types';
@@ -46,9 +48,9 @@ export async function changesIn(
 }
 
 async function isSameFile(a: string, b: string): Promise<boolean> {
-  const size = statsAt(a)?.size ?? 0;
-  if (size !== statsAt(b)?.size || size > MAX_COPIED_BYTES) return false;
-  const [first, second] = await Promise.all([a, b].map((path) => readFile(onDisk(path)).catch(() => undefined)));
+  const size = lstatOf(a)?.size ?? 0;
+  if (size !== lstatOf(b)?.size || size > MAX_COPIED_BYTES) return false;
+  const [first, second] = await Promise.all([a, b].map((path) => readFile(systemPath(path)).catch(() => undefined)));
   return !!first && !!second && first.equals(second);
 }
 

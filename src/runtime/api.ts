@@ -4,13 +4,14 @@ import type { AgentResult } from '../agent/spec';
 import type { Ask } from '../conversation/asks';
 import type { Outcome } from '../conversation/events';
 import type { TodoStatus } from '../conversation/steps';
-import { assertWritten, undoLatestRun } from '../conversation/undo';
+import { assertWritten } from '../conversation/undo';
 import type { Proof } from '../proof/types';
 import { messageOf } from '../util/errors';
-import { applyConversation } from './attempts';
+import type { Applied } from './apply';
+import { applyConversation, undoLatest } from './picks';
 import type { Session } from './session';
 import type { Sessions } from './sessions';
-import { type Applied, ensureWorktree } from './worktrees';
+import { ensureWorktree } from './worktrees';
 
 type ApiAsk = { kind: Exclude<Ask['kind'], 'question'>; summary: string };
 export type Decide = (ask: ApiAsk) => Promise<'approve' | 'reject'>;
@@ -100,9 +101,10 @@ export function createApi(sessions: Sessions): TickmarkApi {
       }
       return responseOf(session, result);
     },
-    apply: (conversationId) => applyConversation(sessions, conversationId),
+    apply: async (conversationId) =>
+      (await applyConversation(sessions, conversationId)) ?? { applied: [], conflicts: [] },
     async undo(conversationId) {
-      const reversal = await sessions.use(conversationId, undoLatestRun);
+      const reversal = await undoLatest(sessions, conversationId);
       assertWritten(reversal);
       return { restored: reversal.restored, conflicts: reversal.conflicts };
     },

@@ -1,78 +1,94 @@
+// Carries out one approved plan several times, each time in a conversation and a worktree of its own.
 import { t } from '@vscode/l10n';
 import type { AskUser } from '../agent/approvals';
 import type { Run } from '../agent/run';
+import type { AgentResult } from '../agent/spec';
 import type { ToolResult } from '../agent/tool';
-import { fileDiffOf } from '../checkpoints/patch';
-import type { Conversation } from '../conversation/conversation';
+import type { Ask } from '../conversation/asks';
 import type { EventOf } from '../conversation/events';
 import type { Attempt } from '../conversation/worktrees';
 import type { ApprovedPlan } from '../plan/planner';
 import { messageOf } from '../util/errors';
 import { topOf } from '../util/git';
-import { withFolderMoved } from '../util/paths';
-import { clipMiddle } from '../util/text';
-import { worktreeOf } from './isolation';
+import { moved, withFolderMoved } from '../util/paths';
 import type { Session } from './session';
-import type { Sessions } from './sessions';
-import { unapplied } from './unapplied';
-import { type Applied, apply, startWorktree } from './worktrees';
+import { attemptsIn } from './standings';
+import { reserveWorktree } from './worktrees';
 
-const VERDICTS_WORST_FIRST = ['broken', 'weakened', undefined, 'unknown', 'intact', 'proven'];
-const ANSWER_CHARS = 600;
-
-/** The best first: by checks, then by the proof, then by the smaller diff. */
-export function ranked(attempts: readonly Attempt[]): Attempt[] {
-  const merits = ({ outcome, checks, verdict, fixed, added, removed }: Attempt): number[] => [
-    Number(outcome === 'done'),
-    checks.passed,
-    VERDICTS_WORST_FIRST.indexOf(verdict),
-    fixed,
-    // A diff of nothing is no achievement.
-    Number(added + removed > 0),
-    -(added + removed),
-  ];
-  return attempts.toSorted(
-    (a, b) =>
-      merits(b)
-        .map((merit, at) => merit - (merits(a)[at] ?? 0))
-        .find(Boolean) ?? a.number - b.number,
-  );
-}
-
-async function measure(session: Session): Promise<Partial<Attempt>> {
-  const { plan, usage } = session.conversation;
-  const differences = await unapplied(session).catch(() => []);
-  const diffs = await Promise.all(differences.map(fileDiffOf));
-  const sum = (side: 'added' | 'removed'): number => diffs.reduce((total, diff) => total + diff[side], 0);
-  // Only the approved checks count, since an attempt could add easy ones of its own.
-  const approved = plan.list.approved.filter(({ check }) => check).map(({ id }) => id);
-  const passed = plan.steps.filter(({ id, state }) => approved.includes(id) && state === 'verified').length;
-  const { verdict, fixed = [] } = plan.proof?.proof ?? {};
-  return {
-    checks: { passed, total: approved.length },
-    verdict,
-    fixed: fixed.length,
-    added: sum('added'),
-    removed: sum('removed'),
-    usage,
-  };
+/** The ask with the project's paths in the place of the worktree's. A command stays exactly as it will run. */
+function inProject(ask: Ask, { conversation }: Session): Ask {
+  const { folder = '', origin = '' } = conversation.state.worktree ?? {};
+  if (ask.kind === 'command') return { ...ask, cwd: moved(ask.cwd, folder, origin) };
+  if (!('diffs' in ask)) return ask;
+  const diffs = ask.diffs.map((diff) => ({ ...diff, path: moved(diff.path, folder, origin) }));
+  return { ...ask, diffs, summary: withFolderMoved(ask.summary, folder, origin) };
 }
 
 /** An attempt's asks wait in the conversation that the user is looking at. They can be answered in the attempt's too. */
-function askThrough(parent: Run, { conversation }: Session, agent: string): AskUser {
+async function askingThrough(
+  parent: Run,
+  session: Session,
+  agent: string,
+  work: (ask: AskUser) => Promise<unknown>,
+): Promise<void> {
+  const { conversation } = session;
   const thread = conversation.id;
-  conversation.onEvent(({ type }) => {
+  const listening = conversation.onEvent(({ type }) => {
     const copy = type === 'answered' && parent.conversation.pendingAsks.find((asked) => asked.thread === thread);
     if (copy) parent.approvals.answer(copy.seq, { decision: 'withdrawn' });
   });
-  return async ({ ask }) => {
+  const ask: AskUser = async (request) => {
     const [asked] = conversation.pendingAsks;
     const isOpen = async (): Promise<boolean> => conversation.pendingAsks[0] === asked;
-    return parent.approvals.ask(ask, { thread, agent }, isOpen).catch(() => undefined);
+    const asker = { thread, agent, isAttempt: true };
+    return parent.approvals.ask(inProject(request.ask, session), asker, isOpen).catch(() => undefined);
   };
+  await work(ask).finally(() => listening.dispose());
 }
 
-/** Carries out an approved plan once for each model, each in a conversation and a worktree of its own. */
+/** Starts an attempt, or takes it up where it ended. */
+async function carryOut(
+  parent: Run,
+  session: Session,
+  { number }: Attempt,
+  plan: ApprovedPlan | undefined,
+): Promise<void> {
+  const { conversation } = session;
+  const { origin = '', folder = '' } = conversation.state.worktree ?? {};
+  const inWorktree = (text: string): string => withFolderMoved(text, origin, folder);
+  await askingThrough(parent, session, t('Attempt {0}', number), (ask) => {
+    const options = { signal: parent.signal, ask };
+    if (!plan || conversation.events.some(({ type }) => type === 'approved')) return session.resume(options);
+    const steps = plan.steps.map((step) => ({ ...step, check: step.check && inWorktree(step.check) }));
+    const text = inWorktree(parent.conversation.plan.task?.words.join('\n\n') ?? '');
+    return session.run({ text }, { ...options, approved: { ...plan, steps } });
+  });
+}
+
+/** Runs those of the record's attempts that are not done, and says how all of them stand then. */
+async function finish(
+  { conversation, runtime: { sessions } }: Session,
+  run: Run,
+  { callId, attempts, plan }: Pick<EventOf<'attempts'>, 'callId' | 'attempts' | 'plan'>,
+) {
+  const open = attempts.filter(({ outcome, isDiscarded }) => outcome !== 'done' && !isDiscarded);
+  const attempting = open.map((attempt) =>
+    sessions
+      .use(attempt.conversationId, (session) => carryOut(run, session, attempt, plan))
+      .catch((error: unknown) => conversation.warn(`${t('Attempt {0}', attempt.number)}: ${messageOf(error)}`)),
+  );
+  await Promise.all(attempting);
+  await sessions.standings.refresh(conversation.id);
+  const standings = attemptsIn(conversation).find((record) => record.callId === callId)?.attempts ?? [];
+  const text = [
+    'The user had other agents carry out the plan, each in a copy. Nothing changes here until they apply one.',
+    ...standings.map(({ number, outcome, answer }) => `Attempt ${number}: ${outcome}. ${answer}`),
+  ].join('\n');
+  const isDone = standings.some(({ outcome, isDiscarded }) => outcome === 'done' && !isDiscarded);
+  return { text, outcome: isDone ? ('done' as const) : ('unfinished' as const) };
+}
+
+/** Carries out an approved plan once for each model. */
 export async function runAttempts(
   parent: Session,
   run: Run,
@@ -81,16 +97,14 @@ export async function runAttempts(
   callId: string,
 ): Promise<ToolResult> {
   const { conversation, runtime, workspace } = parent;
-  try {
-    await topOf(workspace.cwd);
-  } catch (error) {
-    conversation.warn(t('{0} Several attempts need one, so the plan can only be carried out once.', messageOf(error)));
-    return { text: 'Several attempts are not possible here. Propose the same plan again.' };
-  }
-  const task = (conversation.plan.task?.words ?? []).join('\n\n');
-  const all = models.map((model, index) => {
+  const reserve = (model: string, index: number): Attempt => {
     const session = runtime.sessions.startBehind();
-    const attempt: Attempt = {
+    reserveWorktree(session, workspace, { of: conversation.id, model });
+    session.conversation.append({
+      type: 'renamed',
+      title: `${t('Attempt {0}', index + 1)}: ${conversation.state.title}`,
+    });
+    return {
       conversationId: session.conversation.id,
       number: index + 1,
       answer: '',
@@ -101,61 +115,27 @@ export async function runAttempts(
       added: 0,
       removed: 0,
     };
-    return { session, model, attempt };
-  });
-  const standings = (): Attempt[] => ranked(all.map(({ attempt }) => ({ ...attempt })));
-  const record = (): unknown => conversation.append({ type: 'attempts', callId, attempts: standings() });
-
-  async function carryOut({ session, model, attempt }: (typeof all)[number]): Promise<void> {
-    const name = t('Attempt {0}', attempt.number);
-    try {
-      await startWorktree(session, workspace, { of: conversation.id, model });
-      session.conversation.append({ type: 'renamed', title: `${name}: ${conversation.state.title}` });
-      const { origin, folder } = worktreeOf(session.conversation);
-      const steps = plan.steps.map((step) => ({
-        ...step,
-        check: step.check && withFolderMoved(step.check, origin, folder),
-      }));
-      const options = { approved: { ...plan, steps }, signal: run.signal, ask: askThrough(run, session, name) };
-      const { outcome, answer } = await session.run({ text: withFolderMoved(task, origin, folder) }, options);
-      Object.assign(attempt, await measure(session), { outcome, answer: clipMiddle(answer, ANSWER_CHARS) });
-    } catch (error) {
-      Object.assign(attempt, { outcome: run.signal.aborted ? 'stopped' : 'failed', answer: messageOf(error) });
-    }
-    record();
+  };
+  let attempts: Attempt[];
+  try {
+    await topOf(workspace.cwd);
+    attempts = models.map(reserve);
+  } catch (error) {
+    conversation.warn(t('{0} Several attempts need one, so the plan can only be carried out once.', messageOf(error)));
+    return { text: 'Several attempts are not possible here. Propose the same plan again.' };
   }
-
-  record();
-  await Promise.all(all.map((one) => runtime.sessions.holding(one.session, () => carryOut(one))));
-  const lines = standings().map(({ number, outcome, answer }) => `Attempt ${number}: ${outcome}. ${answer}`);
-  const text = [
-    'The user had other agents carry out the plan, each in a copy. Nothing changes here until they apply one.',
-    ...lines,
-  ];
-  return { text: text.join('\n'), ends: { outcome: standings()[0]?.outcome === 'done' ? 'done' : 'unfinished' } };
+  conversation.append({ type: 'attempts', callId, attempts, plan });
+  const { text, outcome } = await finish(parent, run, { callId, attempts, plan });
+  return { text, ends: { outcome } };
 }
 
-/** The latest state of each set of attempts that this conversation has asked for. */
-export function attemptsIn({ events }: Conversation): EventOf<'attempts'>[] {
-  const records = events.filter((event) => event.type === 'attempts');
-  return [...new Map(records.map((record) => [record.callId, record])).values()];
-}
-
-/** Applies a conversation's worktree. If it is an attempt, the conversation that asked for it learns of the pick. */
-export async function applyConversation(sessions: Sessions, id: string): Promise<Applied> {
-  const [result, attempt] = await sessions.use(
-    id,
-    async (session) => [await apply(session), session.conversation.state.worktree?.attempt] as const,
-  );
-  if (!attempt || result.applied.length === 0) return result;
-  const noting = sessions.use(attempt.of, ({ conversation }) => {
-    const record = attemptsIn(conversation).find(({ attempts }) => attempts.some((one) => one.conversationId === id));
-    if (!record) return;
-    conversation.append({ type: 'attempts', callId: record.callId, attempts: record.attempts, picked: id });
-    const text = `The user applied an attempt, which changed: ${result.applied.slice(0, 30).join(', ')}`;
-    conversation.append({ type: 'note', text, queued: true });
-  });
-  // That conversation may be busy in another window, and the files are applied either way.
-  await noting.catch(() => {});
-  return result;
+/** If the run takes up a task whose plan went to attempts, and none is applied, they go on in the model's stead. */
+export async function resumeAttempts(parent: Session, run: Run): Promise<AgentResult | undefined> {
+  const { conversation } = parent;
+  const record = attemptsIn(conversation).find(({ callId }) => callId === conversation.plan.task?.attemptsCall);
+  if (!record || record.picked || record.attempts.every(({ isDiscarded }) => isDiscarded)) return undefined;
+  const { text, outcome } = await finish(parent, run, record);
+  run.signal.throwIfAborted();
+  conversation.append({ type: 'note', text, queued: true });
+  return { outcome, answer: '' };
 }

@@ -39,6 +39,8 @@ export function launchIn(worktree: Worktree | undefined, launch: Launch): Launch
 /** The conversation's worktree. Throws if it has none, or no longer. */
 export function worktreeOf({ state: { worktree } }: Conversation): Worktree {
   if (!worktree) throw new Error(t('This conversation has no worktree. Its changes are in your files already.'));
+  if (!worktree.isDiscarded && !worktree.base)
+    throw new Error(t('This conversation’s worktree was not finished. Send a message to have it made, or discard it.'));
   if (!worktree.isDiscarded && existsSync(worktree.folder)) return worktree;
   throw new Error(t('This conversation’s worktree has been removed. Start a new conversation.'));
 }

@@ -20,11 +20,13 @@ import { taskTool } from '../tools/task';
 import { abortable } from '../util/async';
 import { messageOf } from '../util/errors';
 import { Admission } from './admission';
-import { runAttempts } from './attempts';
+import { resumeAttempts, runAttempts } from './attempts';
 import { worktreeOf } from './isolation';
+import { notePicks } from './picks';
 import { describeEnvironment, LEAN_PROMPT, MAIN_PROMPT } from './prompt';
 import { closeRun } from './recovery';
 import type { Session } from './session';
+import { makeWorktree } from './worktrees';
 
 /** Context windows under this many tokens get the short prompt and tool set. */
 const LEAN_BELOW = 12_000;
@@ -168,10 +170,7 @@ export async function runMain(session: Session, run: Run, start: Start): Promise
   const { conversation, signal } = run;
   let evaluator: Evaluator | undefined;
   let end: Pick<EventOf<'run_ended'>, 'outcome' | 'answer' | 'fault'>;
-  if (start.kind === 'message') recordMessage(conversation, start);
-  else recordResumption(conversation, start);
-  try {
-    if (conversation.state.worktree) worktreeOf(conversation);
+  const runModel = async (): Promise<AgentResult> => {
     const proof = new RunProof(run, session.proverFor(run), session.runtime.settings.ofProject('proof.when'));
     const main = await mainSpec(session, run, proof);
     evaluator = main.evaluator;
@@ -185,8 +184,17 @@ export async function runMain(session: Session, run: Run, start: Start): Promise
       const text = await main.planner.adopt(start.approved, resultLimit((await run.modelFor('execute')).contextWindow));
       conversation.append({ type: 'note', text: `Carry out this plan: ${start.approved.goal}\n${text}` });
     }
-    end = await runAgent(run, main.spec);
+    const result = await runAgent(run, main.spec);
     await proof.current();
+    return result;
+  };
+  if (start.kind === 'message') recordMessage(conversation, start);
+  else recordResumption(conversation, start);
+  try {
+    await makeWorktree(session, signal);
+    if (conversation.state.worktree) worktreeOf(conversation);
+    await notePicks(session);
+    end = (await resumeAttempts(session, run)) ?? (await runModel());
   } catch (error) {
     const fault = error instanceof ModelError ? error.fault : undefined;
     end = signal.aborted

@@ -9,7 +9,7 @@ import { resourceMention } from './mentions';
 import { resourcesIn } from './resources';
 import { messageAt, type RewindPrompts, rewind } from './rewind';
 import type { Session } from './session';
-import { ensureWorktree } from './worktrees';
+import { ensureWorktree, readyWorktree } from './worktrees';
 
 /** A message as the user wrote it. `replaces` is the seq of the earlier message that it takes the place of. */
 export type Outgoing = Omit<Request<'send'>, 'type' | 'withActiveFile'> & {
@@ -28,6 +28,7 @@ export async function inputOf(
   session: Session,
   { text, images, active = [], ...message }: Outgoing,
 ): Promise<UserInput> {
+  if (!session.running) await readyWorktree(session);
   const { origin, folder } = session.conversation.state.worktree ?? {};
   // The user points at their own files, and means the agent's copies of them.
   const isTheirs = ({ path, label }: Reference): boolean => !label && !rootOf(session.workspace.roots, path);

@@ -10,10 +10,11 @@ import { type HistoryEntry, listHistory } from '../conversation/history';
 import { treeNow } from '../plan/checks';
 import type { Elsewhere } from '../transcript/protocol';
 import { Emitter } from '../util/async';
-import { attemptsIn } from './attempts';
 import type { Runtime } from './runtime';
 import { Session } from './session';
-import { countAtRisk, discard } from './worktrees';
+import { attemptsIn, Standings } from './standings';
+import { atRisk } from './unapplied';
+import { discard } from './worktrees';
 
 const SHOWN_KEY = 'shownConversation';
 
@@ -27,6 +28,7 @@ export class Sessions {
   readonly onEvent = this.appended.on;
   /** Anything about the conversation on show has changed, or about those that work or wait behind it. */
   readonly onChange = this.changed.on;
+  readonly standings = new Standings(this);
 
   private readonly open = new Map<string, Session>();
   private readonly held: Session[] = [];
@@ -41,7 +43,7 @@ export class Sessions {
 
   /** At first, the conversation that was on show last. It is read on first use. */
   get current(): Session {
-    this.shown ??= this.restore();
+    this.shown ??= this.withFreshAttempts(this.restore());
     return this.shown;
   }
 
@@ -106,7 +108,10 @@ export class Sessions {
   /** How many files of unapplied work deleting the conversation would lose, in its worktree and its attempts'. */
   async countAtRisk(id: string): Promise<number> {
     const counts = await this.use(id, (session) =>
-      Promise.all([countAtRisk(session), ...this.attemptsOf(session).map((one) => this.countAtRisk(one))]),
+      Promise.all([
+        atRisk(session).then(({ length }) => length),
+        ...this.attemptsOf(session).map((one) => this.countAtRisk(one)),
+      ]),
     );
     return counts.reduce((sum, count) => sum + count, 0);
   }
@@ -117,6 +122,7 @@ export class Sessions {
     await session.stop();
     for (const attempt of this.attemptsOf(session)) await this.delete(attempt);
     await discard(session, async () => true);
+    await this.standings.settled();
     await this.runtime.jobs.end(id);
     await session.whileIdle(() => session.checkpoints.discard());
     if (session === this.shown) this.switchTo(this.load(randomUUID()));
@@ -145,6 +151,12 @@ export class Sessions {
       // It was deleted or cannot be read. Opening it from the history says which.
     }
     return this.load(randomUUID());
+  }
+
+  /** Its attempts may have been cut off, or taken further in another window. */
+  private withFreshAttempts(session: Session): Session {
+    if (attemptsIn(session.conversation).length > 0) void this.standings.refresh(session.conversation.id);
+    return session;
   }
 
   private find(id: string): Session {
@@ -181,7 +193,7 @@ export class Sessions {
   private switchTo(session: Session): Session {
     const previous = this.shown;
     if (session === previous) return session;
-    this.shown = session;
+    this.shown = this.withFreshAttempts(session);
     if (previous) this.closeIfUnused(previous);
     this.switched.fire();
     this.announce(session);

@@ -1,6 +1,8 @@
 // What a conversation's worktree holds that the user's own files do not.
+
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { lstatOf } from '../checkpoints/disk';
 import { sameContent } from '../checkpoints/merge';
 import { sameVersion, versionOf } from '../checkpoints/objects';
 import type { Difference, FileChange } from '../checkpoints/types';
@@ -8,7 +10,6 @@ import type { Conversation } from '../conversation/conversation';
 import { filesOf } from '../conversation/ledger';
 import type { Worktree } from '../conversation/worktrees';
 import { contentAt } from '../copies/differences';
-import { statsAt } from '../copies/listing';
 import { changesIn, unwatchedWork } from '../copies/worktreeChanges';
 import { isWithin, moved, slashed } from '../util/paths';
 import { worktreeOf } from './isolation';
@@ -49,8 +50,14 @@ function resetsIn({ events, ledger }: Conversation): Map<string, number> {
   return resets;
 }
 
-/** What an apply would bring in. Its paths are the worktree's, and `before` is what the user's copy is known to have had. */
-export async function unapplied({ conversation, checkpoints }: Session): Promise<Difference[]> {
+/**
+ * The worktree's work, by its own paths. In `unapplied`, which an apply would bring in, `before` is what the user's copy
+ * is known to have had.
+ */
+export async function workIn({
+  conversation,
+  checkpoints,
+}: Session): Promise<Record<'all' | 'unapplied', Difference[]>> {
   const worktree = worktreeOf(conversation);
   const { folder, base } = worktree;
   const { ledger } = conversation;
@@ -58,7 +65,7 @@ export async function unapplied({ conversation, checkpoints }: Session): Promise
   const since = madeAt(conversation);
   // A file of the user's that could not be committed, or that is no longer ignored, only looks new.
   const changes = (await changesIn(folder, base, (path) => resets.has(join(folder, path)))).filter(
-    ({ path, before, after }) => before || !after || (statsAt(join(folder, path))?.ctimeMs ?? since) >= since,
+    ({ path, before, after }) => before || !after || (lstatOf(join(folder, path))?.ctimeMs ?? since) >= since,
   );
   const found = new Map<string, Difference>();
   for (const { path, before, after } of changes)
@@ -68,6 +75,8 @@ export async function unapplied({ conversation, checkpoints }: Session): Promise
     ({ path }) => isWithin(folder, path) && !found.has(path) && !resets.has(path),
   );
   for (const one of await checkpoints.reverter.remainingByFile(unseen).catch(() => [])) found.set(one.path, one);
+  const differing = (): Difference[] => [...found.values()].filter(({ before, after }) => !sameContent(before, after));
+  const all = differing();
   const lost = new Set(changes.flatMap(({ path, hasLostWork }) => (hasLostWork ? join(folder, path) : [])));
   for (const [path, { after, seq }] of lastApplied(conversation, worktree)) {
     // The applied version still had the user's own work, which git has since taken out.
@@ -76,8 +85,10 @@ export async function unapplied({ conversation, checkpoints }: Session): Promise
     // A version that is no longer stored leaves the file to be merged from the start.
     if (before || !after) found.set(path, { path, before, after: await contentAt(path) });
   }
-  return [...found.values()].filter(({ before, after }) => !sameContent(before, after));
+  return { all, unapplied: differing() };
 }
+
+export const unapplied = async (session: Session): Promise<Difference[]> => (await workIn(session)).unapplied;
 
 /** The files, by path from the top, that hold work which is in neither the user's copy nor a branch. */
 export async function atRisk(session: Session): Promise<string[]> {

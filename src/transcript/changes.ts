@@ -1,6 +1,6 @@
 import { sameVersion } from '../checkpoints/objects';
 import type { FileChange } from '../checkpoints/types';
-import type { Event } from '../conversation/events';
+import type { Event, EventOf } from '../conversation/events';
 import { type Changed, filesOf, type Ledger } from '../conversation/ledger';
 import type { ItemList, Slot } from './items';
 import type { ItemOf, RunChanges } from './protocol';
@@ -14,6 +14,7 @@ export class ChangeRows {
     { item: ItemOf<'end' | 'rewound' | 'applied'>; index: number } | undefined
   >();
   private runSeq = 0;
+  private lastApply: Slot<'applied'> | undefined;
   private lastUndo: Slot<'undo'> | undefined;
 
   constructor(
@@ -46,6 +47,7 @@ export class ChangeRows {
   apply(event: Event): void {
     if (event.type === 'run_started') this.runSeq = event.seq;
     else if (event.type === 'applying') this.addApply(event.seq);
+    else if (event.type === 'applied' && event.branch === undefined) this.endApply(event);
     else if (event.type === 'rewound') this.cards.set(event.seq, undefined);
     else if (event.type === 'changed' && event.by === 'undo') this.addUndo(event);
     if (event.type === 'rewound' || (event.type === 'changed' && event.by === 'undo')) {
@@ -58,7 +60,15 @@ export class ChangeRows {
 
   private addApply(seq: number): void {
     this.runSeq = seq;
-    this.cards.set(seq, this.list.add({ kind: 'applied', ...this.ofRun(seq) }));
+    this.list.update(this.lastApply, { isLatest: false });
+    const progress = { isOver: false, conflicts: [], byHand: [], isLatest: true };
+    this.lastApply = this.list.add({ kind: 'applied', ...this.ofRun(seq), ...progress });
+    this.cards.set(seq, this.lastApply);
+  }
+
+  private endApply({ conflicts = [], byHand = [] }: EventOf<'applied'>): void {
+    const merged = [...(this.lastApply?.item.byHand ?? []), ...byHand];
+    this.list.update(this.lastApply, { isOver: true, conflicts: conflicts.map(({ path }) => path), byHand: merged });
   }
 
   private refresh(runSeq: number): void {

@@ -45,7 +45,7 @@ interface Items {
   reply: { text: string; reasoning: string; reasoningMs?: number; streaming: boolean };
   /** `calls` are the latest of a subagent's `callCount` calls. */
   tool: Call & { output: string; diffs?: FileDiff[]; agent?: string; calls?: Call[]; callCount?: number };
-  ask: { seq: number; ask: Ask; agent?: string; answer?: Answer };
+  ask: { seq: number; ask: Ask; agent?: string; isAttempt?: boolean; answer?: Answer };
   check: {
     command: string;
     output: string;
@@ -77,7 +77,8 @@ interface Items {
   };
   /** The changes of messages that a rewind has dropped. */
   rewound: RunChanges;
-  applied: RunChanges;
+  /** `conflicts` were left alone, and `byHand` were merged by the user. Both have the worktree's paths. */
+  applied: RunChanges & { isOver: boolean; conflicts: string[]; byHand: string[]; isLatest: boolean };
   attempts: Pick<EventOf<'attempts'>, 'attempts' | 'picked'>;
   /** A proof that the user asked for. A run's own is part of its end. */
   proof: { record: ProofRecord; base: string; isStale: boolean };
@@ -162,7 +163,7 @@ export interface ChatState {
   approval: ApprovalMode;
   activeFile: Reference | null;
   roots: string[];
-  worktree: { folder: string; origin: string; isDiscarded: boolean } | null;
+  worktree: { folder: string; origin: string; isDiscarded: boolean; isReady: boolean } | null;
   /** Nothing has happened in the conversation yet. */
   isBlank: boolean;
   storageFault: string | null;
@@ -236,7 +237,11 @@ export const toHostSchema = z.discriminatedUnion('type', [
   request('edit', { seq: z.number() }),
   /** Approves a plan, once the user has said how many attempts to make. */
   request('attempts', { askSeq: z.number(), answer: answerSchema }),
-  request('worktree', { action: z.enum(['review', 'apply', 'branch', 'discard']), conversationId: z.string() }),
+  request('worktree', {
+    action: z.enum(['review', 'apply', 'undo', 'merge', 'branch', 'discard']),
+    conversationId: z.string(),
+    path: z.string().optional(),
+  }),
   request('show', { conversationId: z.string() }),
   request('job', { action: z.enum(['stop', 'reveal']), callId: z.string() }),
   request('stop', {}),
@@ -260,7 +265,7 @@ export const toHostSchema = z.discriminatedUnion('type', [
   /** Takes back the undo with this seq. */
   request('redo', { seq: z.number() }),
   request('command', {
-    name: z.enum(['pickModel', 'setKey', 'compact', 'exportPlan', 'showLog']),
+    name: z.enum(['newChat', 'pickModel', 'setKey', 'compact', 'exportPlan', 'showLog']),
   }),
 ]);
 export type ToHost = z.infer<typeof toHostSchema>;

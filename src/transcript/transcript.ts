@@ -75,7 +75,13 @@ export class Transcript {
         calls.finish(event);
         break;
       case 'asked': {
-        const slot = list.add({ kind: 'ask', seq: event.seq, ask: event.ask, agent: event.agent });
+        const slot = list.add({
+          kind: 'ask',
+          seq: event.seq,
+          ask: event.ask,
+          agent: event.agent,
+          isAttempt: event.isAttempt,
+        });
         this.asks.set(event.seq, { slot, callId: event.callId });
         break;
       }
@@ -197,7 +203,7 @@ export class Transcript {
     this.draft = undefined;
     this.check = undefined;
     this.calls.close();
-    for (const slot of this.attempts.values()) {
+    for (const slot of ending.interrupted ? this.attempts.values() : []) {
       this.list.update(slot, { attempts: slot.item.attempts.map((one) => ({ outcome: 'stopped', ...one })) });
     }
     this.addMessages();

@@ -88,3 +88,11 @@ export function appliedLabels(
   ];
   return sentences.filter((sentence) => sentence !== false);
 }
+
+/** What the user is asked before an attempt is applied over another. */
+export function replaceQuestion(applied: number, next: number): { question: string; detail: string } {
+  return {
+    question: t('Replace attempt {0} with attempt {1}?', applied, next),
+    detail: t('Attempt {0} is in your files. It has to be taken out, or the two would mix.', applied),
+  };
+}

@@ -237,6 +237,12 @@ export function outcomeWord(outcome: ItemOf<'end'>['outcome'] | 'undone' | 'dism
   }[outcome];
 }
 
+export const askedBy = ({ agent = '', isAttempt }: { agent?: string; isAttempt?: boolean }): string =>
+  isAttempt ? t('Asked by {0}', agent) : t('Asked by the subagent “{0}”', agent);
+
+export const canApply = ({ outcome, isDiscarded, added, removed, unapplied = added + removed }: Attempt): boolean =>
+  outcome !== undefined && !isDiscarded && unapplied > 0;
+
 /** What an attempt is ranked by, and what it cost. */
 export function attemptFacts({ outcome, checks, verdict, fixed, added, removed, usage }: Attempt): string[] {
   if (!outcome) return [t('running')];

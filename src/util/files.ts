@@ -1,9 +1,9 @@
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { onDisk } from './names';
+import { systemPath } from './names';
 
 export const remove = (path: string): Promise<void> =>
-  rm(onDisk(path), { recursive: true, force: true, maxRetries: 3 });
+  rm(systemPath(path), { recursive: true, force: true, maxRetries: 3 });
 
 /** Zero if there is no such file. */
 export const modifiedAt = async (path: string): Promise<number> =>

@@ -21,7 +21,7 @@ export function bytesOf(path: string): Buffer {
 }
 
 /** The path as the file system's functions need it. */
-export const onDisk = (path: string): string | Buffer => (hasRawBytes(path) ? bytesOf(path) : path);
+export const systemPath = (path: string): string | Buffer => (hasRawBytes(path) ? bytesOf(path) : path);
 
 /** The names in a list whose entries end in NUL, as git prints them. */
 export function namesInList(list: Buffer): string[] {
@@ -33,4 +33,4 @@ export function namesInList(list: Buffer): string[] {
 export const listOfNames = (names: readonly string[]): Buffer => bytesOf(names.map((name) => `${name}\0`).join(''));
 
 export const namesInFolder = async (folder: string): Promise<string[]> =>
-  (await readdir(onDisk(folder), 'buffer')).map(nameOf);
+  (await readdir(systemPath(folder), 'buffer')).map(nameOf);

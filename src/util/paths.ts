@@ -1,5 +1,6 @@
 import { lstatSync, readdirSync, readlinkSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { systemPath } from './names';
 import { mentionsOf, nativePath } from './platform';
 
 const MAX_LINKS = 40;
@@ -59,7 +60,7 @@ export function withFolderMoved(text: string, from: string, to: string): string 
 /** Undefined for a path that is missing or cannot be looked at. Whatever then uses the path fails with the cause. */
 export function statIfVisible(path: string, stat = statSync): Stats | undefined {
   try {
-    return stat(path, { throwIfNoEntry: false });
+    return stat(systemPath(path), { throwIfNoEntry: false });
   } catch {
     return undefined;
   }

@@ -3,9 +3,9 @@ import { existsSync } from 'node:fs';
 import { chatOf } from '../support/chat';
 import { complete, create, edit, propose, together } from '../support/plans';
 import { commitAll } from '../support/repository';
-import { until } from '../support/scratch';
+import { until, writeFiles } from '../support/scratch';
 import { lastResults, textOf } from '../support/scriptedModel';
-import { useWindow } from './shared';
+import { retireWindow, useWindow } from './shared';
 
 const settings = { 'tickmark.approval': 'auto', 'tickmark.review.enabled': false };
 
@@ -44,8 +44,58 @@ describe('a worktree', () => {
     await chat.button('Discard the worktree').click();
     await page.getByRole('dialog').getByRole('button', { name: 'Discard' }).click();
     await bench.chat.getByText('The worktree has been removed.').waitFor();
-    await chat.startNew();
+    assert.deepEqual(await Promise.all(['Send', 'Apply', 'Undo'].map((name) => chat.button(name).count())), [0, 0, 0]);
+    await bench.screenshot('worktree-removed');
+    await chat.button('New chat').click();
     await chat.button('Worktree').click();
+  });
+
+  it('has tabs of its own whose unsaved text counts, stays out of Source Control, and merges a conflict', async () => {
+    const files = { 'a.txt': 'one\ntwo\nthree\nfour\nfive\n', 'b.txt': 'old\n' };
+    const { bench, model } = await useWindow({ files, settings, fresh: true });
+    const { root } = bench;
+    commitAll(root);
+    retireWindow();
+    const { page } = bench;
+    const chat = chatOf(bench);
+    model.script(together(edit('a.txt', 'one', 'first'), edit('a.txt', 'five', 'last'), edit('b.txt', 'old', 'new')));
+    await chat.open();
+    await chat.button('Worktree').click();
+    await chat.ask('Rename them.');
+    await chat.card('2 files changed').getByRole('link', { name: 'b.txt' }).click();
+    await page.locator('.tab', { hasText: 'b.txt (worktree)' }).waitFor();
+    await page.locator('.view-line').getByText('new').click();
+    await page.keyboard.press('End');
+    await page.keyboard.type('er');
+    await page.locator('.tab.dirty').waitFor();
+    writeFiles(root, { 'a.txt': 'uno\ntwo\nthree\nfour\nfive\n' });
+    await chat.button('Apply').click();
+    await chat.card('Partly applied').getByRole('button', { name: 'Merge' }).waitFor();
+    assert.deepEqual([bench.read('b.txt'), await chat.audit()], ['newer\n', []]);
+    await bench.screenshot('worktree-conflict');
+
+    await chat.button('Merge…').click();
+    await page.locator('.merge-editor').getByText('1 Conflict Remaining').waitFor();
+    await bench.screenshot('worktree-merge');
+    await page.locator('.merge-editor').getByText('Accept Worktree', { exact: true }).click();
+    await page.getByRole('button', { name: 'Apply the merged file' }).click();
+    await chat.card('Applied to your files').getByText('Merged by you: a.txt').waitFor();
+    assert.equal(bench.read('a.txt'), 'first\ntwo\nthree\nfour\nlast\n');
+    await bench.screenshot('worktree-merged');
+
+    await bench.command('View: Show Source Control');
+    await page.locator('.scm-view').getByText('a.txt').first().waitFor();
+    await bench.screenshot('worktree-source-control');
+    assert.deepEqual(
+      [
+        await page.locator('.scm-view .scm-provider').count(),
+        await page
+          .locator('#status\\.scm\\.0')
+          .innerText()
+          .then((text) => text.trim()),
+      ],
+      [0, 'main*'],
+    );
   });
 
   it('is what each of several attempts runs in, which are shown side by side', async () => {
@@ -68,5 +118,28 @@ describe('a worktree', () => {
     await best.getByRole('button', { name: 'Apply' }).click();
     await chat.card('Attempts').getByText('picked').waitFor();
     assert.equal(bench.read('b'), 'short\n');
+
+    const other = chat.card('Attempts').getByRole('listitem').filter({ hasText: '+2 −0' });
+    await other.getByRole('button', { name: 'Apply' }).click();
+    await bench.page
+      .getByRole('dialog')
+      .getByText(/Replace attempt \d with attempt \d/)
+      .waitFor();
+    await bench.screenshot('worktree-replace');
+    await bench.page.getByRole('dialog').getByRole('button', { name: 'Replace' }).click();
+    await other.getByRole('button', { name: 'Undo' }).waitFor();
+    assert.deepEqual(
+      [bench.read('b'), await bench.chat.getByText('picked').count(), await chat.audit()],
+      ['long\nlong\n', 1, []],
+    );
+    await bench.screenshot('worktree-picked');
+    await bench.command("Tickmark: Undo the last run's changes");
+    await bench.chat.getByText('picked').waitFor({ state: 'hidden' });
+    assert.equal(existsSync(`${bench.root}/b`), false);
+    await other.getByRole('button', { name: 'Discard the worktree' }).click();
+    await bench.page.getByRole('dialog').getByRole('button', { name: 'Discard' }).click();
+    await other.getByText('discarded').waitFor();
+    assert.equal(await other.getByRole('button', { name: 'Apply' }).count(), 0);
+    await bench.screenshot('worktree-attempt-discarded');
   });
 });

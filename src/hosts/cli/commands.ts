@@ -1,7 +1,8 @@
 // The commands that need no model.
 import { t } from '@vscode/l10n';
 import type { Reversal } from '../../checkpoints/types';
-import { type ConfirmUndo, redo as takeBack, UndoCancelled, undoLatestRun } from '../../conversation/undo';
+import { type ConfirmUndo, redo as takeBack, UndoCancelled } from '../../conversation/undo';
+import { undoLatest } from '../../runtime/picks';
 import { proveWorkingTree } from '../../runtime/prove';
 import { doubtQuestion, reversalLabels } from '../../transcript/undoLabels';
 import type { Workspace } from '../../workspace/workspace';
@@ -23,8 +24,8 @@ export function undo(conversationId: string, { json }: { json?: boolean }): Prom
         if (!isAgreed && !no) throw new UndoCancelled(t('Nothing was undone.'));
         return isAgreed;
       });
-    const reversal = await sessions.use(conversationId, (session) => undoLatestRun(session, confirm));
-    return report(config.workspace, reversal, `tickmark redo ${conversationId}`, json);
+    const reversal = await undoLatest(sessions, conversationId, confirm);
+    return report(config.workspace, reversal, `tickmark redo ${reversal.of}`, json);
   });
 }
 

@@ -9,8 +9,10 @@ import { stateLabel, whyUnfinished } from '../../transcript/labels';
 import type { Ask, Attempt, FileDiff, ItemOf, ProofRecord } from '../../transcript/protocol';
 import { Transcript } from '../../transcript/transcript';
 import {
+  askedBy,
   askTitle,
   attemptFacts,
+  canApply,
   figuresOf,
   plainStep,
   proofHeadline,
@@ -56,10 +58,10 @@ export function shortPath(path: string): string {
 export function drawAttempts(screen: Screen, attempts: readonly Attempt[]): void {
   screen.line('\n', [t('Attempts'), 'bold']);
   for (const attempt of attempts) {
-    const { number, model, outcome, answer, conversationId, added, removed } = attempt;
+    const { number, model, outcome, answer, conversationId } = attempt;
     screen.line([`  ${t('Attempt {0}', number)}`, 'bold'], ` ${model}  ${attemptFacts(attempt).join(' · ')}`);
     if (outcome === 'failed') screen.indented(answer);
-    if (added + removed > 0) screen.indented(`tickmark diff ${conversationId}\ntickmark apply ${conversationId}`);
+    if (canApply(attempt)) screen.indented(`tickmark diff ${conversationId}\ntickmark apply ${conversationId}`);
   }
 }
 
@@ -103,8 +105,8 @@ export function drawProof(screen: Screen, record: ProofRecord, isStale = false):
 }
 
 /** All that the user needs to decide, with nothing cut. */
-export function drawAsk(screen: Screen, ask: Ask, agent: string | undefined): void {
-  screen.line('\n', [askTitle(ask), 'bold'], [agent ? ` ${t('Asked by the subagent “{0}”', agent)}` : '', 'dim']);
+export function drawAsk(screen: Screen, ask: Ask, asker: Parameters<typeof askedBy>[0]): void {
+  screen.line('\n', [askTitle(ask), 'bold'], [asker.agent ? ` ${askedBy(asker)}` : '', 'dim']);
   if ('diffs' in ask) drawDiffs(screen, ask.diffs);
   else screen.indented(ask.summary, 'reset');
   if (ask.kind === 'tests') {

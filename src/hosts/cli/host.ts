@@ -35,7 +35,7 @@ function interruptions(): AbortController {
 
 function askAt(prompts: Prompts | undefined, { yes = false, json, attempts }: HostOptions): AskUser {
   let approvesPlan = yes;
-  return async ({ ask, agent, signal }) => {
+  return async ({ ask, signal, ...asker }) => {
     const isFirstPlan = ask.kind === 'plan' && !ask.amendment;
     if (isFirstPlan && approvesPlan) {
       approvesPlan = false;
@@ -43,7 +43,7 @@ function askAt(prompts: Prompts | undefined, { yes = false, json, attempts }: Ho
     }
     if (prompts) {
       // The transcript has shown what this is about, unless it goes elsewhere.
-      if (json || !process.stdout.isTTY) drawAsk(err, ask, agent);
+      if (json || !process.stdout.isTTY) drawAsk(err, ask, asker);
       const answer = await prompts.answer(ask, signal);
       return isFirstPlan && answer.decision === 'approve' ? { attempts, ...answer } : answer;
     }
@@ -84,6 +84,7 @@ export async function withRuntime<T>(
   try {
     return await work(runtime, interruption.signal, prompts);
   } finally {
+    await runtime.sessions.standings.settled();
     runtime.dispose();
     await runtime.jobs.end();
     await runtime.checkpoints.windDown(WIND_DOWN_MS);

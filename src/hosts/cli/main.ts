@@ -68,6 +68,7 @@ function program(): Command {
     tickmark.command(name).description(description).argument('<id>', 'the conversation');
   onWorktree('diff', "show the changes in a conversation's worktree that are not applied").action(exitWith(diff));
   onWorktree('apply', "merge a worktree's changes into your files")
+    .option('--replace', 'first take out another attempt at the same plan, if one is applied')
     .option('--json', 'print the result as JSON')
     .action(exitWith(apply));
   onWorktree('branch', "keep a worktree's changes as a branch")

@@ -90,7 +90,7 @@ export class Printer {
     else if (item.kind === 'attempts') this.attempts(item, state);
     else state.isOver = true;
     if (item.kind === 'ask') {
-      drawAsk(screen, item.ask, item.agent);
+      drawAsk(screen, item.ask, item);
       this.askedDiffs = item.ask.kind === 'edit' ? JSON.stringify(item.ask.diffs) : '';
     } else if (item.kind === 'notice') {
       screen.line([item.text, item.level === 'info' ? 'dim' : 'yellow']);

@@ -2,45 +2,68 @@
 import { t } from '@vscode/l10n';
 import { listOf } from '../../checkpoints/commands';
 import { patchOf } from '../../checkpoints/patch';
-import { applyConversation, attemptsIn } from '../../runtime/attempts';
 import { worktreeOf } from '../../runtime/isolation';
+import { applyConversation } from '../../runtime/picks';
+import type { Runtime } from '../../runtime/runtime';
 import type { Session } from '../../runtime/session';
-import type { Sessions } from '../../runtime/sessions';
+import { attemptsIn } from '../../runtime/standings';
 import { unapplied } from '../../runtime/unapplied';
 import { discard as discardWorktree, keepAsBranch } from '../../runtime/worktrees';
 import { historyLabel } from '../../transcript/labels';
-import { appliedLabels } from '../../transcript/undoLabels';
-import { attemptFacts } from '../../transcript/words';
+import { appliedLabels, replaceQuestion } from '../../transcript/undoLabels';
+import { attemptFacts, canApply } from '../../transcript/words';
 import { displayPath } from '../../workspace/paths';
-import type { Workspace } from '../../workspace/workspace';
 import { withRuntime } from './host';
 import type { Prompts } from './prompts';
 import { complain, out, printJson } from './screen';
 
-async function applyAndTell(sessions: Sessions, workspace: Workspace, id: string, json?: boolean): Promise<number> {
-  const result = await applyConversation(sessions, id);
+interface ApplyFlags {
+  json?: boolean;
+  /** Another attempt at the same plan gives way with no question. */
+  replace?: boolean;
+}
+
+async function applyAndTell(
+  { sessions, config }: Runtime,
+  id: string,
+  { json, replace }: ApplyFlags,
+  prompts?: Prompts,
+): Promise<number> {
+  const result = await applyConversation(sessions, id, async (applied, next) => {
+    if (replace) return true;
+    const { question, detail } = replaceQuestion(applied, next);
+    if (!prompts) throw new Error(`${detail} ${t('--replace does that.')}`);
+    complain(detail);
+    return prompts.choose(question, [
+      [t('Cancel'), false],
+      [t('Replace'), true],
+    ]);
+  });
+  if (!result) return 1;
   if (json) printJson(result);
-  else out.line(appliedLabels(workspace, result).join('\n'));
+  else out.line(appliedLabels(config.workspace, result).join('\n'));
+  if (!json && result.conflicts.length > 0)
+    out.line([t('Merge those lines by hand, and apply again. To see them: {0}', `tickmark diff ${id}`), 'dim']);
   if (!json && result.applied.length > 0) out.line([t('To undo: {0}', `tickmark undo ${id}`), 'dim']);
   return result.conflicts.length > 0 ? 1 : 0;
 }
 
-export function apply(id: string, { json }: { json?: boolean }): Promise<number> {
-  return withRuntime({}, ({ sessions, config }) => applyAndTell(sessions, config.workspace, id, json));
+export function apply(id: string, flags: ApplyFlags): Promise<number> {
+  return withRuntime({}, (runtime, _signal, prompts) => applyAndTell(runtime, id, flags, prompts));
 }
 
 /** After a run whose attempts have just ended, applies the one that the user picks. */
 export async function offerAttempts({ conversation, runtime }: Session, prompts: Prompts): Promise<void> {
   const record = attemptsIn(conversation).at(-1);
-  const isNew = record && record.seq > (conversation.ledger.latestRun ?? 0);
-  const changing = isNew ? record.attempts.filter(({ added, removed }) => added + removed > 0) : [];
+  const isNew = record && !record.picked && record.callId === conversation.plan.task?.attemptsCall;
+  const changing = isNew ? record.attempts.filter(canApply) : [];
   if (changing.length === 0) return;
   const choices = changing.map((one): [string, string] => [
     `${t('Attempt {0}', one.number)}: ${attemptFacts(one).join(' · ')}`,
     one.conversationId,
   ]);
   const id = await prompts.choose(t('Apply which?'), [...choices, [t('None for now'), '']]).catch(() => '');
-  if (id) await applyAndTell(runtime.sessions, runtime.config.workspace, id);
+  if (id) await applyAndTell(runtime, id, {}, prompts);
 }
 
 export function diff(id: string): Promise<number> {

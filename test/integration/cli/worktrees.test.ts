@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { bash, complete, create, propose, together } from '../../support/plans';
-import { commitAll } from '../../support/repository';
+import { commitAll, sh } from '../../support/repository';
+import { until } from '../../support/scratch';
 import { commandLine } from './support';
 
 const AUTO = ['--approval', 'auto'];
@@ -39,6 +40,41 @@ describe('worktrees on the command line', () => {
       [0, [], 300],
     );
     assert.deepEqual([(await c.exec(['undo', id])).code, c.has('many')], [0, false]);
+  });
+
+  it('are made anew, or discarded, after a kill in the making', async () => {
+    const c = await repository();
+    // The filter holds up the commit of the user's own work, which is the last step of the making.
+    const filter = `touch ${c.home}/held; while test -e ${c.home}/held; do sleep 0.05; done; cat`;
+    sh(c.root, "echo 'slow filter=slow' > .gitattributes; echo x > slow");
+    const killed = async () => {
+      sh(c.root, `git config filter.slow.clean '${filter}'`);
+      const { child, ended } = c.start('run', '--json', '--worktree', ...AUTO, 'Write.');
+      await until(() => existsSync(`${c.home}/held`));
+      child.kill('SIGKILL');
+      sh(c.root, `git config --unset filter.slow.clean; rm ${c.home}/held`);
+      return JSON.parse((await ended).stdout.split('\n')[0]).conversationId;
+    };
+    const worktrees = () => sh(c.root, 'git worktree list').trim().split('\n').length - 1;
+    const orphan = await killed();
+    assert.deepEqual([worktrees(), (await c.exec(['discard', orphan])).code, worktrees()], [1, 0, 0]);
+    const id = await killed();
+    const { outcome } = await c.run([create('b')], '--continue', id, ...AUTO, 'Write.');
+    assert.deepEqual([outcome, c.has('b'), worktrees()], ['done', false, 1]);
+    assert.deepEqual(JSON.parse((await c.exec(['apply', '--json', id])).stdout).applied, [`${c.root}/b`]);
+  });
+
+  it('leave no copy of an ignored file from a proof that was killed, once the program starts again', async () => {
+    const c = await repository();
+    sh(c.root, 'echo .env > .gitignore; echo hunter2 > .env');
+    const copies = () => sh(c.home, 'grep -rl hunter2 . || true');
+    const { child, ended } = c.start('prove', '--suite', `touch ${c.home}/running; sleep 60`);
+    await until(() => existsSync(`${c.home}/running`));
+    child.kill('SIGKILL');
+    await ended;
+    assert.notEqual(copies(), '');
+    await c.exec(['list']);
+    assert.equal(copies(), '');
   });
 
   it('try a plan several times, and apply the attempt that the user picks', async () => {

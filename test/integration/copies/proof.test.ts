@@ -72,6 +72,11 @@ describe('a change that breaks a test is seen', () => {
     ],
     ['in a submodule’s new commit', 'grep good lib/value', `${LIBRARY}; (cd lib; echo bad > value; ${COMMIT})`],
     [
+      'in a tracked node_modules',
+      'grep good f/node_modules/a/value',
+      `mkdir -p f/node_modules/a; cp value f/node_modules/a; ${COMMIT}; echo bad > f/node_modules/a/value`,
+    ],
+    [
       'beside tracked files in a build folder',
       'cat target/kept && grep good value',
       `mkdir target; touch Cargo.toml target/kept; ${COMMIT}; echo bad > value`,
@@ -151,6 +156,13 @@ describe('a change that cannot be compared gives the reason', () => {
   ]) {
     it(String(reason), () => assert.rejects(gitTrees(project('true', script), base), reason));
   }
+
+  it('when another file changes before the copy is made', async () => {
+    const root = project('grep good value', 'echo > new');
+    const trees = await gitTrees(root, 'HEAD');
+    sh(root, 'echo bad > value');
+    assert.match((await proofOf(trees, { suite })).proof.reason, /changed while the proof needed it/);
+  });
 });
 
 describe('without bubblewrap, installed packages', () => {

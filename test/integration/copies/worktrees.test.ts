@@ -2,7 +2,9 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { getGitCrypt } from '../../../scripts/runners';
+import { resolveConflict, sidesOfConflict } from '../../../src/runtime/apply';
 import { discard, keepAsBranch } from '../../../src/runtime/worktrees';
+import { diskDocuments } from '../../../src/workspace/documents';
 import { bash, create, edit } from '../../support/plans';
 import { commitAll, sh } from '../../support/repository';
 import { bed } from '../agent/bed';
@@ -85,6 +87,42 @@ describe('a worktree', () => {
     assert.deepEqual([await questionOf(b), existsSync(b.session.workspace.cwd)], [['out/report.csv'], true]);
   });
 
+  it('applies a file whose name is not UTF-8, and that is undone', async function () {
+    if (process.platform !== 'linux') this.skip();
+    const [b, name] = [await repository(), '"$(printf \'caf\\351\')"'];
+    sh(b.root, `echo old > ${name}`);
+    commitAll(b.root);
+    const { conversationId } = await b.run(
+      [bash(`echo new > ${name}; mkdir ${name}.d; echo made > ${name}.d/x`)],
+      worktree,
+    );
+    assert.deepEqual((await b.api.apply(conversationId)).conflicts, []);
+    b.reload();
+    assert.deepEqual(
+      [sh(b.root, `cat ${name} ${name}.d/x`), (await b.api.apply(conversationId)).applied],
+      ['new\nmade\n', []],
+    );
+    await b.api.undo(conversationId);
+    assert.equal(sh(b.root, `cat ${name}; git status --porcelain; ls | wc -l`), 'old\n3\n');
+  });
+
+  it('calls a full disk a failure, and leaves the apply open until it is finished', async () => {
+    let isFull = true;
+    const restore = async (path, ...rest) => {
+      if (isFull && path.endsWith('b.txt'))
+        throw Object.assign(new Error('no space left on device'), { code: 'ENOSPC' });
+      return diskDocuments.restore(path, ...rest);
+    };
+    const b = await repository({ documents: { ...diskDocuments, restore } });
+    const { conversationId } = await b.run([edit('a.txt', 'one', '1'), edit('b.txt', 'one', '1')], worktree);
+    await assert.rejects(b.api.apply(conversationId), /cut off.*b\.txt.*no space left/s);
+    assert.deepEqual([b.events('applying').length, b.events('applied').length], [1, 0]);
+    isFull = false;
+    assert.deepEqual([(await b.api.apply(conversationId)).conflicts, b.read('b.txt')[0]], [[], '1']);
+    await b.api.undo(conversationId);
+    assert.deepEqual([b.read('a.txt'), b.read('b.txt')], [LINES, LINES]);
+  });
+
   it('of a sparse checkout is kept as a branch with the files that it never had', async () => {
     const b = await repository({ files: { 'far/x': 'x', 'near/y': 'y' } });
     sh(b.root, 'git sparse-checkout set near');
@@ -146,4 +184,34 @@ describe('a worktree of a git-crypt repository', () => {
         );
     });
   }
+});
+
+describe('a conflict in an apply', () => {
+  async function conflicting() {
+    const b = await repository();
+    const { conversationId } = await b.run([edit('a.txt', 'one', 'first'), edit('a.txt', 'seven', 'last')], worktree);
+    b.write({ 'a.txt': LINES.replace('one', 'uno') });
+    const apply = async () => Object.values(await b.api.apply(conversationId)).map(({ length }) => length);
+    assert.deepEqual(await apply(), [0, 1]);
+    return { b, apply, conversationId };
+  }
+
+  it('stays until the user rewrites the lines that clash, and the rest of the file then follows', async () => {
+    const { b, apply } = await conflicting();
+    b.write({ 'a.txt': LINES.replace('one', 'uno').replace('four', '4') });
+    assert.deepEqual(await apply(), [0, 1]);
+    b.write({ 'a.txt': LINES.replace('one', 'first uno') });
+    assert.deepEqual([await apply(), await apply(), await questionOf(b)], [[1, 0], [0, 0], []]);
+    assert.equal(b.read('a.txt'), LINES.replace('one', 'first uno').replace('seven', 'last'));
+  });
+
+  it('counts as applied once it is resolved, and is open again after an undo', async () => {
+    const { b, apply, conversationId } = await conflicting();
+    const path = join(b.session.workspace.cwd, 'a.txt');
+    const sides = await sidesOfConflict(b.session, path);
+    await resolveConflict(b.session, path, sides, { ...sides.yours, bytes: Buffer.from('merged') });
+    assert.deepEqual([b.read('a.txt'), await apply()], ['merged', [0, 0]]);
+    await b.api.undo(conversationId);
+    assert.deepEqual([b.read('a.txt'), await apply()], [LINES.replace('one', 'uno'), [0, 1]]);
+  });
 });

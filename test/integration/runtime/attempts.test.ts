@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
-import { attemptsIn } from '../../../src/runtime/attempts';
-import { attemptFacts } from '../../../src/transcript/words';
+import { join } from 'node:path';
+import { applyConversation } from '../../../src/runtime/picks';
+import { attemptsIn } from '../../../src/runtime/standings';
+import { discard } from '../../../src/runtime/worktrees';
+import { askedBy, attemptFacts, canApply } from '../../../src/transcript/words';
 import { bash, complete, create, propose, together } from '../../support/plans';
 import { commitAll, sh } from '../../support/repository';
 import { until } from '../../support/scratch';
@@ -85,5 +88,98 @@ describe('several attempts at a plan', () => {
     await b.session.stop();
     assert.equal((await ended).outcome, 'stopped');
     await until(() => b.sessions.busy.length === 0 && standings().every(({ outcome }) => outcome === 'stopped'));
+  });
+});
+
+describe('attempts, when the user changes their mind', () => {
+  const fixWith = (name) => [together(fixAdd, create(name), complete(1))];
+  const quick = { settings: { 'proof.when': 'never' } };
+  const named = (standings, name) => standings().find(({ model }) => model === name);
+
+  it('replace each other and never mix, and the model hears only of what stays applied', async () => {
+    const { b, ended, standings } = await attempt({ one: fixWith('one.md'), two: fixWith('two.md') }, quick);
+    const { conversationId } = await ended;
+    const [one, two] = ['one', 'two'].map((name) => named(standings, name).conversationId);
+    const seen = () => [
+      sh(b.root, 'git status --porcelain'),
+      standings().flatMap(({ isApplied, model }) => (isApplied ? model : [])),
+    ];
+    const told = async () => {
+      await b.run(['Yes.'], { conversationId });
+      return b.model.requests.at(-1).messages.flatMap((message) => textOf(message).match(/now hold [^,]*/g) ?? []);
+    };
+    await b.api.apply(one);
+    await assert.rejects(b.api.apply(two), /Attempt 1 is in your files/);
+    assert.equal(await applyConversation(b.sessions, two, async () => false), undefined);
+    b.write({ 'one.md': 'mine' });
+    await assert.rejects(
+      applyConversation(b.sessions, two, async () => true),
+      /cannot be taken out.*one\.md/,
+    );
+    assert.deepEqual(seen(), [' M sums.js\n?? one.md\n', ['one']]);
+    b.write({ 'one.md': 'made\n' });
+    await applyConversation(b.sessions, two, async () => true);
+    assert.deepEqual(seen(), [' M sums.js\n?? two.md\n', ['two']]);
+
+    await b.api.undo(conversationId);
+    assert.deepEqual([...seen(), await told()], ['', [], []]);
+    await b.api.apply(one);
+    assert.deepEqual([await told(), standings().filter(canApply).length], [['now hold attempt 1'], 1]);
+    await b.api.undo(one);
+    assert.deepEqual(await told(), ['now hold attempt 1', 'now hold none']);
+
+    await b.sessions.use(two, (session) => discard(session, async () => true));
+    await b.sessions.standings.settled();
+    assert.deepEqual(
+      standings()
+        .filter(canApply)
+        .map(({ model }) => model),
+      ['one'],
+    );
+  });
+
+  it('are followed after a restart, and resumed by the conversation that asked for them', async () => {
+    const scripts = { one: [{ hang: true }, ...fixWith('one.md')], two: [{ hang: true }, ...fixWith('two.md')] };
+    const { b, standings } = await attempt(scripts, quick);
+    await until(() => scripts.one.length + scripts.two.length === 2);
+    b.reload();
+    const tiles = () =>
+      ['one', 'two'].map((name) =>
+        attemptFacts({ ...named(standings, name), verdict: undefined })
+          .slice(0, 3)
+          .join(' '),
+      );
+    await b.sessions.use(named(standings, 'one').conversationId, (session) => session.resume());
+    await b.sessions.standings.settled();
+    assert.deepEqual(
+      [tiles(), b.session.conversation.plan.unfinished.length],
+      [['done checks 1/1 +2 −1', 'stopped checks 0/1 +0 −0'], 1],
+    );
+
+    const asked = b.model.requests.length;
+    assert.equal((await b.session.resume()).outcome, 'done');
+    assert.deepEqual(
+      [tiles()[1], [...new Set(b.model.requests.slice(asked).map(({ model }) => model))]],
+      ['done checks 1/1 +2 −1', ['two']],
+    );
+  });
+
+  it('ask by their name, about the project’s paths', async () => {
+    const options = { settings: { approval: 'ask' }, answers: [{ decision: 'reject' }] };
+    const { b, ended } = await attempt(
+      { one: [fixAdd, { status: 400, error: 'No' }], two: [{ status: 400, error: 'No' }] },
+      options,
+    );
+    await ended;
+    const asked = b.events('asked')[1];
+    assert.deepEqual([askedBy(asked), asked.ask.diffs[0].path], ['Asked by Attempt 1', join(b.root, 'sums.js')]);
+  });
+
+  it('do not end the planning of a later task as their record changes', async () => {
+    const { b, ended, standings } = await attempt({ one: fixWith('one.md'), two: fixWith('two.md') }, quick);
+    const { conversationId } = await ended;
+    const applying = () => b.api.apply(standings()[0].conversationId).then(() => create('early'));
+    await b.run([applying, 'No plan.'], { conversationId, plan: true });
+    assert.deepEqual([standings()[0].isApplied, b.has('early')], [true, false]);
   });
 });

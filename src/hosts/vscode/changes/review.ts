@@ -4,6 +4,7 @@ import * as z from 'zod';
 import type { Reversal } from '../../../checkpoints/types';
 import type { Changed } from '../../../conversation/ledger';
 import * as undoing from '../../../conversation/undo';
+import { pickedSince, undoApplies } from '../../../runtime/picks';
 import { MAX_REVIEWED_FILES, OpenReview } from '../../../runtime/review';
 import type { Session } from '../../../runtime/session';
 import { plainStep } from '../../../transcript/words';
@@ -59,13 +60,19 @@ export function activateReview(host: Host): ShowUndo {
 
   function registerReversal(
     name: string,
-    reverse: (session: Session, argument: unknown, confirm: undoing.ConfirmUndo) => Promise<Reversal>,
+    reverse: (
+      session: Session,
+      argument: unknown,
+      confirm: undoing.ConfirmUndo,
+    ) => Promise<Reversal & { isOfAttempt?: boolean }>,
   ): void {
     registerCommand(host, name, async (argument) => {
       const session = sessions.current;
       try {
         const reversal = await reverse(session, argument, confirmIn(session.workspace));
-        await showUndo(session, reversal);
+        // An attempt's tile has the button that applies it again.
+        if (reversal.isOfAttempt) void report(session.workspace, reversal);
+        else await showUndo(session, reversal);
         return { restored: reversal.restored, conflicts: reversal.conflicts };
       } catch (error) {
         if (error instanceof undoing.UndoCancelled) return undefined;
@@ -88,8 +95,12 @@ export function activateReview(host: Host): ShowUndo {
     const { content, changes, path } = stepOf(sessions.current, argument);
     return review(sessions.current, t('Tickmark: {0}', oneLine(plainStep(content), 40)), changes, path);
   });
-  registerReversal('undo', (session, argument, confirm) => {
+  registerReversal('undo', async (session, argument, confirm) => {
     const { runSeq, since } = placeSchema.parse(argument);
+    const { conversation } = session;
+    const picked =
+      (runSeq ?? since) === undefined && pickedSince(conversation, conversation.ledger.latestRunWithChanges);
+    if (picked) return { ...(await undoApplies(sessions, picked)), isOfAttempt: true };
     return since === undefined
       ? undoing.undo(session, () => runOf(session, runSeq), confirm)
       : undoing.undoSince(session, since, confirm);

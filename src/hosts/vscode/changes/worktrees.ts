@@ -1,17 +1,20 @@
+import { dirname } from 'node:path';
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import { listOf } from '../../../checkpoints/commands';
 import { undo } from '../../../conversation/undo';
-import { applyConversation } from '../../../runtime/attempts';
 import { worktreeOf } from '../../../runtime/isolation';
+import { applyConversation, type ConfirmReplace, undoApplies } from '../../../runtime/picks';
 import type { Runtime } from '../../../runtime/runtime';
 import type { Session } from '../../../runtime/session';
-import { discard, keepAsBranch } from '../../../runtime/worktrees';
-import { appliedLabels } from '../../../transcript/undoLabels';
+import { discard, keepAsBranch, saveUnsaved } from '../../../runtime/worktrees';
+import { appliedLabels, replaceQuestion } from '../../../transcript/undoLabels';
 import { registerCommand } from '../commands';
 import { escapeIcons, escapeLinks, showError } from '../display';
 import type { Host } from '../host';
+import { registerMerges } from './merges';
 import { report } from './report';
+import { closeTabsIn, setWorktreesApart } from './worktreeFiles';
 
 interface Reviewing {
   review(session: Session): Promise<void>;
@@ -30,28 +33,40 @@ function branchNameOf({ conversation }: Session): string {
   return `tickmark/${words.slice(0, 5).join('-') || conversation.id.slice(0, 8)}`;
 }
 
+const confirmReplace: ConfirmReplace = async (applied, next) => {
+  const { question, detail } = replaceQuestion(applied, next);
+  return Boolean(await vscode.window.showWarningMessage(question, { modal: true, detail }, t('Replace')));
+};
+
 /** Each command takes a conversation's id, or acts on the one on show. */
 export function registerWorktreeCommands(host: Host, { review, closeReview }: Reviewing): void {
   const { sessions, config } = host.runtime;
-  const commands: Record<string, (session: Session) => unknown> = {
+  const openMerge = registerMerges(host, confirmReplace);
+  const commands: Record<string, (session: Session, path: unknown) => unknown> = {
     reviewWorktree: review,
     async applyWorktree({ conversation: { id } }) {
       await closeReview();
-      const result = await applyConversation(sessions, id);
+      const result = await applyConversation(sessions, id, confirmReplace);
+      if (!result) return undefined;
       const message = escapeLinks(appliedLabels(config.workspace, result).join(' '));
-      const show =
-        result.conflicts.length > 0 ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
+      const isWhole = result.conflicts.length === 0;
+      const show = isWhole ? vscode.window.showInformationMessage : vscode.window.showWarningMessage;
       const seq = await sessions.use(id, ({ conversation }) => conversation.ledger.latestRun);
-      void show(message, ...(result.applied.length > 0 ? [t('Undo')] : [])).then(async (chosen) => {
-        if (!chosen) return;
+      const buttons = [isWhole ? [] : t('Merge…'), result.applied.length > 0 ? t('Undo') : []].flat();
+      void show(message, ...buttons).then(async (chosen) => {
+        if (chosen !== t('Undo')) return chosen && vscode.commands.executeCommand('tickmark.mergeWorktree', id);
         const undoing = sessions.use(id, (session) => undo(session, (ledger) => ledger.ofRun(seq)));
-        await undoing.then(
+        return undoing.then(
           (reversal) => report(config.workspace, reversal),
           (error: unknown) => showError(host, 'undo', error),
         );
       });
       return result;
     },
+    async undoWorktree({ conversation: { id } }) {
+      void report(config.workspace, await undoApplies(sessions, id));
+    },
+    mergeWorktree: (session, path) => openMerge(session, typeof path === 'string' ? path : undefined),
     async branchWorktree(session) {
       worktreeOf(session.conversation);
       const name = (
@@ -60,15 +75,32 @@ export function registerWorktreeCommands(host: Host, { review, closeReview }: Re
       if (name) await keepAsBranch(session, name);
     },
     async discardWorktree(session) {
-      if (!session.conversation.state.worktree) worktreeOf(session.conversation);
-      if (await discard(session, confirmLoss)) await closeReview();
+      const { folder } = session.conversation.state.worktree ?? worktreeOf(session.conversation);
+      const confirm = async (files: string[]): Promise<boolean> => {
+        if (!(await confirmLoss(files))) return false;
+        // Otherwise the editor would ask to save the text into a folder that has gone.
+        await saveUnsaved(session, folder);
+        return true;
+      };
+      if (await discard(session, confirm)) await Promise.all([closeReview(), closeTabsIn(dirname(folder))]);
     },
   };
   for (const [name, command] of Object.entries(commands)) {
-    registerCommand(host, name, (id) =>
-      typeof id === 'string' ? sessions.use(id, command) : sessions.holding(sessions.current, command),
-    );
+    registerCommand(host, name, (id, path) => {
+      const work = (session: Session): unknown => command(session, path);
+      return typeof id === 'string' ? sessions.use(id, work) : sessions.holding(sessions.current, work);
+    });
   }
+  // The palette leaves the commands out only once the conversation on show is known to have no worktree.
+  let hadNone = false;
+  const offerCommands = (): void => {
+    const { worktree } = sessions.current.conversation.state;
+    const hasNone = !worktree || worktree.isDiscarded === true;
+    if (hasNone !== hadNone) void vscode.commands.executeCommand('setContext', 'tickmark.noWorktree', hasNone);
+    hadNone = hasNone;
+  };
+  host.context.subscriptions.push(sessions.onChange(offerCommands));
+  setWorktreesApart(host.context.subscriptions);
 }
 
 /** Asks how many attempts to make, and with which models. Undefined when the user cancels. */

@@ -97,7 +97,7 @@ export function requestListener(chat: ChatParts): (message: unknown) => Promise<
       const attempts = await pickAttempts(host.runtime);
       if (attempts) session.answer(askSeq, { ...answer, attempts });
     },
-    worktree: ({ action, conversationId }) => run(`${action}Worktree`, conversationId),
+    worktree: ({ action, conversationId, path }) => run(`${action}Worktree`, conversationId, path),
     show: ({ conversationId }) => sessions.show(conversationId),
     job: ({ action, callId }) =>
       host.runtime.jobs

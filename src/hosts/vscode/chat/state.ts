@@ -77,6 +77,7 @@ export class StateSource {
             origin: conversation.state.worktree.origin,
             folder: conversation.state.worktree.folder,
             isDiscarded: conversation.state.worktree.isDiscarded ?? false,
+            isReady: conversation.state.worktree.base !== '',
           }
         : null,
       isBlank: conversation.events.length === 0,

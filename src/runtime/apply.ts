@@ -1,0 +1,171 @@
+// Merges a worktree's work into the user's files.
+import { t } from '@vscode/l10n';
+import { lstatOf, modeOf } from '../checkpoints/disk';
+import { hunksBetween, isText, merge, patched, sameContent } from '../checkpoints/merge';
+import type { Content, Difference, FileChange, Reversal } from '../checkpoints/types';
+import { settleChanges } from '../conversation/changeLog';
+import type { Conversation } from '../conversation/conversation';
+import type { Event, NewEvent } from '../conversation/events';
+import { contentAt } from '../copies/differences';
+import { moved } from '../util/paths';
+import type { Hunk } from '../workspace/hunks';
+import { worktreeOf } from './isolation';
+import type { Session } from './session';
+import { madeAt, unapplied } from './unapplied';
+import { saveUnsaved } from './worktrees';
+
+export interface Applied {
+  /** Absolute paths in the user's copy. */
+  applied: string[];
+  conflicts: string[];
+}
+
+/** The three versions of a file that an apply left alone. A missing one is no file. */
+export type Sides = Partial<Record<'base' | 'yours' | 'theirs', Content>>;
+
+/** The latest event that began or ended an apply, or that came between it and the files. */
+const lastTurn = ({ events }: Conversation): Event | undefined =>
+  events.findLast(
+    (event) =>
+      ['applying', 'run_started'].includes(event.type) ||
+      (event.type === 'applied' && event.branch === undefined) ||
+      (event.type === 'changed' && event.by === 'undo'),
+  );
+
+/** What the latest apply left alone, and has not been merged since. */
+export function conflictsIn({ events }: Conversation): FileChange[] {
+  const last = events.findLast((event) => event.type === 'applied' && event.branch === undefined);
+  return (last?.type === 'applied' && last.conflicts) || [];
+}
+
+/** No file may be written that an undo would not know of. */
+function record({ conversation, checkpoints }: Session, event: NewEvent): void {
+  conversation.append(event);
+  if (conversation.storageFault) throw checkpoints.faultOf(conversation.storageFault);
+}
+
+/** The user's own version of a worktree's file, with unsaved text. */
+async function usersVersion(
+  { conversation, runtime: { documents } }: Session,
+  path: string,
+): Promise<Content | undefined> {
+  const { folder, origin } = worktreeOf(conversation);
+  const home = moved(path, folder, origin);
+  const bytes = documents.unsaved().some((one) => one.path === home) && (await documents.read(home));
+  return bytes ? { bytes, mode: modeOf(lstatOf(home)) } : contentAt(home);
+}
+
+/**
+ * If the user has since rewritten every place in which `yours` clashed with `theirs`, they have merged those by hand.
+ * The result is then `base` with just those places as `theirs` has them, and what differs from it is still to be applied.
+ */
+function baseAfterHandMerge({ base, yours, theirs }: Sides, now: Content | undefined): Pick<Sides, 'base'> | undefined {
+  if (sameContent(yours, now)) return undefined;
+  if (!isText(base) || !isText(yours) || !isText(theirs) || !isText(now)) return { base: theirs };
+  const withHunks = (hunks: Hunk[]): Content => ({ ...base, bytes: patched(base.bytes, hunks) });
+  const clashing = hunksBetween(base.bytes, theirs.bytes).filter(
+    (hunk) => merge(base, yours, withHunks([hunk])) === 'conflict',
+  );
+  const [then, since] = [hunksBetween(base.bytes, yours.bytes), hunksBetween(base.bytes, now.bytes)];
+  const around = (hunks: Hunk[], { start, end }: Hunk): string =>
+    JSON.stringify(hunks.filter((other) => other.start <= end && start <= other.end));
+  return clashing.every((hunk) => around(then, hunk) !== around(since, hunk))
+    ? { base: withHunks(clashing) }
+    : undefined;
+}
+
+/** What there is to apply, once the user's own merges are counted. `byHand` are the files that had one. */
+async function toApply(session: Session): Promise<{ differences: Difference[]; byHand: string[] }> {
+  const known = new Map(conflictsIn(session.conversation).map((conflict) => [conflict.path, conflict]));
+  const differences = await unapplied(session);
+  const byHand: string[] = [];
+  for (const difference of differences) {
+    const conflict = known.get(difference.path);
+    const then = conflict && (await session.checkpoints.objects.load(conflict).catch(() => undefined));
+    if (!then) continue;
+    const now = await usersVersion(session, difference.path);
+    if (merge(difference.before, now, difference.after) !== 'conflict') continue;
+    const merged = baseAfterHandMerge({ base: difference.before, yours: then.before, theirs: then.after }, now);
+    if (!merged) continue;
+    difference.before = merged.base;
+    byHand.push(difference.path);
+  }
+  return { differences, byHand };
+}
+
+/** Rejects if a file cannot be written, which is no conflict. The log then shows an apply that has not ended. */
+async function bringIn(session: Session, differences: readonly Difference[]): Promise<Reversal> {
+  const { conversation, checkpoints } = session;
+  const { folder, origin } = worktreeOf(conversation);
+  const reversal = await checkpoints.reverter.bringIn(
+    differences.map((one) => ({ ...one, path: moved(one.path, folder, origin) })),
+    {
+      since: madeAt(conversation),
+      record: (change) => record(session, { type: 'changed', by: 'apply', files: [change], uncovered: [] }),
+    },
+  );
+  const { uncovered } = reversal.changes;
+  if (!reversal.failed?.length) return reversal;
+  throw new Error(
+    [t('The apply was cut off. Apply again to finish it, or undo it.'), ...uncovered.slice(0, 5)].join('\n'),
+  );
+}
+
+/** Merges the worktree's changes into the user's files as they are now. A file with a conflict is left alone. */
+export function apply(session: Session): Promise<Applied> {
+  const { conversation, checkpoints } = session;
+  return session.whileIdle(async () => {
+    const { folder, origin } = worktreeOf(conversation);
+    const home = (path: string): string => moved(path, folder, origin);
+    await saveUnsaved(session, folder);
+    await settleChanges(session);
+    const { differences, byHand } = await toApply(session);
+    // An apply that was cut off goes on, so that one undo takes back all of it.
+    const isCutOff = lastTurn(conversation)?.type === 'applying';
+    if (differences.length + conflictsIn(conversation).length === 0 && !isCutOff) return { applied: [], conflicts: [] };
+    if (!isCutOff) record(session, { type: 'applying' });
+    const { conflicts: left, changes } = await bringIn(session, differences);
+    const { uncovered } = changes;
+    if (uncovered.length > 0) conversation.append({ type: 'changed', by: 'apply', files: [], uncovered });
+    const [files, conflicts, isLeft]: [FileChange[], FileChange[], Set<string>] = [[], [], new Set(left)];
+    for (const { path, after } of differences) {
+      if (!isLeft.has(home(path))) files.push(await checkpoints.objects.store({ path, after }));
+      else conflicts.push(await checkpoints.objects.store({ path, before: await usersVersion(session, path), after }));
+    }
+    record(session, { type: 'applied', files, conflicts, byHand: byHand.filter((path) => !isLeft.has(home(path))) });
+    return { applied: files.map(({ path }) => home(path)).sort(), conflicts: left };
+  });
+}
+
+/** For the worktree's file at `path`. */
+export async function sidesOfConflict(session: Session, path: string): Promise<Sides> {
+  await saveUnsaved(session, worktreeOf(session.conversation).folder);
+  const difference = (await unapplied(session)).find((one) => one.path === path);
+  if (!difference) throw new Error(t('There is nothing to apply.'));
+  return { base: difference.before, yours: await usersVersion(session, path), theirs: difference.after };
+}
+
+/** Gives the user's file the `result` that they have made of these sides. The worktree's file then counts as applied. */
+export function resolveConflict(
+  session: Session,
+  path: string,
+  sides: Sides,
+  result: Content | undefined,
+): Promise<void> {
+  const { conversation, checkpoints } = session;
+  return session.whileIdle(async () => {
+    await settleChanges(session);
+    // The merge joins the apply that met the conflict, so that one undo takes back both.
+    if (!['applying', 'applied'].includes(lastTurn(conversation)?.type ?? '')) record(session, { type: 'applying' });
+    const others = conflictsIn(conversation).filter((conflict) => conflict.path !== path);
+    const { conflicts, changes } = await bringIn(session, [{ path, before: sides.yours, after: result }]);
+    if (conflicts.length > 0) {
+      record(session, { type: 'applied', files: [], conflicts: conflictsIn(conversation) });
+      throw new Error(
+        changes.uncovered[0] ?? t('Your file has changed in the same lines since the merge began. Merge it again.'),
+      );
+    }
+    const files = [await checkpoints.objects.store({ path, after: sides.theirs })];
+    record(session, { type: 'applied', files, conflicts: others, byHand: [path] });
+  });
+}
