@@ -91,7 +91,9 @@ export class RunProof {
       const roots = workspace.roots.filter(
         (root) => isPartial || touched.some(({ path }) => rootOf(workspace.roots, path) === root),
       );
-      const found = await this.prove(roots, differences);
+      const first = changes[0]?.seq ?? Infinity;
+      const since = conversation.events.findLast(({ type, seq }) => type === 'run_started' && seq < first)?.at;
+      const found = await this.prove(roots, differences, since);
       const record = found && this.withRefusal(isPartial ? ofPartialRecord(found) : found);
       if (record?.proof.verdict !== 'weakened') return { record };
       const ask = await askToWeakenOf(record, differences);
@@ -109,7 +111,11 @@ export class RunProof {
     return isUnasked && record.proof.verdict === 'unknown' ? { ...record, isInconclusive: true } : record;
   }
 
-  private async prove(roots: readonly string[], all: readonly Difference[]): Promise<ProofRecord | undefined> {
+  private async prove(
+    roots: readonly string[],
+    all: readonly Difference[],
+    since?: number,
+  ): Promise<ProofRecord | undefined> {
     const { workspace, checkpoints } = this.run;
     const parts: [string, ProofRecord][] = [];
     for (const root of roots) {
@@ -121,7 +127,7 @@ export class RunProof {
         ]);
         return checkpoints.treeHash(new Map([...sides].map(([path, side]) => [path, side && versionOf(side)])));
       };
-      parts.push([root, await screenProof(this.run, await this.prover.prove({ root, differences, hash }))]);
+      parts.push([root, await screenProof(this.run, await this.prover.prove({ root, differences, hash, since }))]);
     }
     return combined(parts);
   }

@@ -1,31 +1,52 @@
 // What makes both trees give the same results for a reason that has nothing to do with the change.
+import { join } from 'node:path';
 import { t } from '@vscode/l10n';
+import { parentsOf } from '../copies/listing';
+import { statIfVisible } from '../util/paths';
+import { isIgnored } from './builds';
 import type { Finding } from './compare';
 import { mismatchIn, replacingPackages } from './dependencies';
 import type { Pairings } from './pairings';
-import { isProse, liesIn } from './paths';
+import { isProse, languageOf, liesIn } from './paths';
 import { unreachedOf } from './reach';
-import type { Change, ProveOptions } from './types';
+import type { Change, ProveOptions, Trees } from './types';
 import { type Doubt, failureIn, usableResultsOf } from './verdict';
 
 const MAX_NAMED = 10;
+const SETTINGS =
+  /(^|\/)\.env[^/]*$|(config|settings|local|secrets?)[^/]*\.(json|ya?ml|toml|ini|cfg|properties)$|(^|\/)config\//;
+/** What running the tests or the build writes by itself. */
+const GENERATED = /(^|\/)(dist|build|out|lib|types|coverage|htmlcov|te?mp|\.[^/]+)\/|_version\.py$|\.d\.ts$/;
 
 export const namesOf = (paths: readonly string[]): string =>
   [...paths.slice(0, MAX_NAMED), ...(paths.length > MAX_NAMED ? ['…'] : [])].join(', ');
 
-/** Why a change to the installed packages leaves the results in doubt, if it does. */
-export function doubtOfPackages(
-  { changes, newTree }: Pairings,
+/** Ignored settings and code that were written since the old tree. Only a command can have done that unseen. */
+function ignoredChanges({ changes, newTree }: Pairings, { root, since }: Trees): string[] {
+  if (since === undefined) return [];
+  const known = new Set(changes.map(({ path }) => path));
+  return newTree.files
+    .filter((path) => !known.has(path) && (SETTINGS.test(path) || languageOf(path)) && !GENERATED.test(path))
+    .filter((path) => (statIfVisible(join(root, path))?.mtimeMs ?? 0) > since)
+    .filter((path) => [path, ...parentsOf(path)].some((each) => isIgnored(each, newTree)));
+}
+
+/** Why a change to what all trees share, which is the installed packages and the ignored files, leaves the results in doubt. */
+export function doubtOfShared(
+  pairings: Pairings,
   findings: readonly Finding[],
-  options: ProveOptions,
+  { trees, env }: ProveOptions,
 ): Doubt | undefined {
-  const mismatch = mismatchIn(changes, newTree, options.trees.root, options.env.VIRTUAL_ENV);
+  const { changes, newTree } = pairings;
+  const mismatch = mismatchIn(changes, newTree, trees.root, env.VIRTUAL_ENV);
   if (mismatch) return { reason: mismatch, isInconclusive: true };
-  const [lists, failing] = [replacingPackages(changes), findings.filter(({ list }) => list === 'failing')];
-  if (lists.length === 0 || failing.length === 0) return undefined;
+  // If every test passes, nothing can be hidden among the old failures.
+  const failing = findings.filter(({ list }) => list === 'failing');
+  const files = failing.length > 0 ? [...replacingPackages(changes), ...ignoredChanges(pairings, trees)] : [];
+  if (files.length === 0) return undefined;
   const reason = t(
-    'The change replaces packages in {0}, and the old code ran with the new ones too. So it is not known whether these tests failed before: {1}',
-    namesOf(lists),
+    'The old code also ran with the packages or settings that the change to {0} brings. So it is not known whether these tests failed before: {1}',
+    namesOf(files),
     namesOf(failing.map(({ test }) => (test.file ? test.id : test.name))),
   );
   return { reason: `${reason}\n${failing[0]?.after.output ?? ''}`.trim(), isInconclusive: true };

@@ -26,7 +26,7 @@ const manifestSchema = z.object({
 /** With these settings a runner finds a package's sources by its name. */
 const ALIASES = /moduleNameMapper|\balias\b|tsconfig-?paths|\bconditions\b/i;
 
-function isIgnored(folder: string, { read }: Tree): boolean {
+export function isIgnored(folder: string, { read }: Tree): boolean {
   const steps = folder.split('/');
   return steps.some((_, depth) => {
     const [base, rest] = [steps.slice(0, depth).join('/'), steps.slice(depth).join('/')];

@@ -36,3 +36,7 @@ export async function saveRun(cacheFolder: string, key: string, run: Run): Promi
   await writeFile(join(folder, key), JSON.stringify(run));
   await Promise.all((await allButNewest(folder, MAX_RUNS)).map(remove));
 }
+
+export async function forgetRuns(cacheFolder: string, keys: readonly (string | undefined)[]): Promise<void> {
+  await Promise.all(keys.map((key) => key && remove(join(cacheFolder, 'results', key))));
+}

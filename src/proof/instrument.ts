@@ -23,10 +23,13 @@ const isCheck = (command: string): boolean =>
   filesRunBy(command).some((path) => (isTestPath(path) || /smoke/.test(path)) && !/setup|prepare|guard/.test(path));
 
 function recorded(command: string, isBeforeAnd: boolean): string {
-  const runsScripts = SCRIPT_RUNNER.test(command) && !/[|>]|\$\(/.test(command) ? ' scripts' : '';
+  const starts = /\b(workspaces|run-s|npm-run-all|lerna)\b/.test(command) ? ' scripts' : ' script';
+  const runsScripts = SCRIPT_RUNNER.test(command) && !/[|>]|\$\(/.test(command) ? starts : '';
   const next = isBeforeAnd ? (isCheck(command) ? ' check' : ' other') : '';
   const run = `if { ${command}; } >>"$__tm_part.output" 2>&1; then __tm_end 0; else __tm_end $?${next}; fi`;
-  return `{ __tm_begin ${quoted(command)}${runsScripts}; ${run}; }`;
+  const part = `{ __tm_begin ${quoted(command)}${runsScripts}; ${run}; }`;
+  // A run of only some tests has no use for a linter.
+  return roleOf(command) === 'lint' ? `{ [ -n "$TICKMARK_ONLY" ] || ${part}; }` : part;
 }
 
 const childrenOf = (node: Node): Node[] => node.children.filter((child) => child !== null);

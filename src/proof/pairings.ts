@@ -2,10 +2,11 @@ import { t } from '@vscode/l10n';
 import type { Copy } from '../copies/types';
 import { digest } from '../util/digest';
 import { type Build, buildsIn, staleAmong, withoutLeftovers } from './builds';
-import { loadRun, saveRun, surroundingsOf } from './cache';
+import { forgetRuns, loadRun, saveRun, surroundingsOf } from './cache';
 import type { Pairing, Runs } from './compare';
 import { firstPatience, patienceAfter } from './hangs';
 import { withKnownIds } from './moves';
+import { runCrossed, unreachedFiles } from './narrowing';
 import { isRunnerConfiguration } from './paths';
 import { followingRenames, reversed } from './renames';
 import { hasRun, type Run, type Test } from './results';
@@ -30,6 +31,8 @@ export interface Pairings {
   cross?(): Promise<void>;
   /** Runs the old tree after all, if its results came from the cache. */
   refresh?(): Promise<void>;
+  /** Keeps the results of both trees out of later proofs. */
+  forget(): Promise<void>;
 }
 
 function sourcesOf(changes: readonly Change[], sides: Sides, oldTree: Tree, before: Run): Sources {
@@ -110,12 +113,16 @@ export async function runPairings(options: ProveOptions, copy: Copy): Promise<Pa
   const overrides = { before: old, after: new Map(), oldTests: old, oldCode: old };
   const runs = { before, after, oldTests: before, oldCode: before };
   const cross = async (): Promise<void> => {
+    const leftOut = options.runsEverything ? [] : unreachedFiles(tests, runs, [oldTree, newTree]);
+    const narrowing = { run, leftOut, timeoutSeconds };
     overrides.oldTests = followingRenames(tests, code);
-    runs.oldTests = await runAndKeep(t('Running the old tests on the new code'), overrides.oldTests, like(before));
+    onProgress?.(t('Running the old tests on the new code'));
+    runs.oldTests = await runCrossed(narrowing, overrides.oldTests, { tests: runs.before, code: after }, 'oldTests');
     // Deleting tests adds none that could fail on the old code.
     if (!tests.some((change) => change.after)) return;
     overrides.oldCode = new Map([...followingRenames(tests.map(reversed), code.map(reversed)), ...putBack(code)]);
-    runs.oldCode = await runAndKeep(t('Running the new tests on the old code'), overrides.oldCode, like(after));
+    onProgress?.(t('Running the new tests on the old code'));
+    runs.oldCode = await runCrossed(narrowing, overrides.oldCode, { tests: after, code: runs.before }, 'oldCode');
   };
   // After a hang no other pairing could change the verdict, and each might take as long.
   const isCrossed = tests.length > 0 && code.length > 0 && after.exitCode !== null;
@@ -138,6 +145,7 @@ export async function runPairings(options: ProveOptions, copy: Copy): Promise<Pa
     staleBuilds,
     run,
     refresh: cached && refresh,
+    forget: () => forgetRuns(cacheFolder, [newKey, oldKey]),
     cross: isCrossed ? cross : undefined,
   };
 }

@@ -3,59 +3,19 @@ import { t } from '@vscode/l10n';
 import { withCopy } from '../copies/copy';
 import type { Copy } from '../copies/types';
 import { messageOf } from '../util/errors';
-import { blindSpotsOf, doubtOfPackages, namesOf } from './blindSpots';
-import type { Finding, Pairing } from './compare';
+import { blindSpotsOf, doubtOfShared, namesOf } from './blindSpots';
+import type { Finding } from './compare';
 import { patienceAfter } from './hangs';
 import { hunksOf, MAX_HUNKS, untestedHunks } from './hunks';
 import { type Pairings, runPairings } from './pairings';
 import { isTestPath, languageOf } from './paths';
-import { markFlaky } from './reruns';
+import { confirm, failsAsCached } from './reruns';
 import { resultOf, unknownResult } from './result';
-import type { Run } from './results';
 import { changesOf } from './trees';
-import type { List, ProofResult, ProveOptions, Untested } from './types';
+import type { ProofResult, ProveOptions, Untested } from './types';
 import { doubtOf, findingsOf } from './verdict';
 
-const RERUNS_BEFORE_ALARM = 2;
-
 const isBroken = ({ list }: Finding): boolean => list === 'broken';
-
-/** Reruns the tests that would raise an alarm, and moves those that give another result to `flaky`. */
-async function confirm(findings: Finding[], pairings: Pairings, options: ProveOptions): Promise<void> {
-  const { runs, overrides, sources, run, refresh } = pairings;
-  const { onProgress, timeoutSeconds } = options;
-  // A test that has failed in two runs, and is now skipped or gone, was silenced whether it is flaky or not.
-  const isSettled = ({ list, before, oldTests, after }: Finding): boolean =>
-    list === 'weakened' &&
-    runs.before !== runs.oldTests &&
-    [before, oldTests].every(({ outcome }) => outcome === 'fail') &&
-    after.outcome !== 'pass';
-  const again = async (list: List, pairing: Pairing, times: number): Promise<Run | undefined> => {
-    // Each rerun of a hang would take as long as the first.
-    if (runs[pairing].exitCode === null) return undefined;
-    const isOld = pairing === 'oldTests' || pairing === 'before';
-    const suspects = findings
-      .filter((finding) => finding.list === list)
-      .map((finding) => ({ finding, test: isOld ? finding.oldTest : finding.test, outcome: finding[pairing].outcome }))
-      // A failure to load is seldom flaky, so it is not worth a rerun.
-      .filter(({ outcome }) => outcome !== 'error')
-      .filter(({ finding }) => !isSettled(finding));
-    if (suspects.length > 0) onProgress?.(t('Running some tests again, to see whether they are flaky'));
-    const testFiles = [...new Set(runs[pairing].tests.filter(({ name }) => name).map(({ file }) => file))];
-    const patience = patienceAfter(runs[pairing], timeoutSeconds);
-    return markFlaky(suspects, { run, overrides: overrides[pairing], testFiles, times, patience });
-  };
-  const rerun = await again('broken', 'after', RERUNS_BEFORE_ALARM);
-  // A flaky test may have seemed to explain a status that fails without it too.
-  if (rerun && !findings.some(isBroken)) {
-    const listed = new Set(findings.map(({ test }) => test.id));
-    const later = findingsOf({ ...runs, after: rerun }, sources);
-    findings.push(...later.filter((each) => each.isPart && isBroken(each) && !listed.has(each.test.id)));
-  }
-  await again('weakened', 'oldTests', RERUNS_BEFORE_ALARM);
-  // A test that looks fixed may be flaky too. It is rerun only after a proof of two runs, to keep the cost bounded.
-  if (!refresh && new Set(Object.values(runs)).size === 2) await again('fixed', 'after', 1);
-}
 
 /** Hunks of code that can be taken out with no test failing. */
 async function unnoticed(
@@ -78,14 +38,15 @@ async function proveIn(copy: Copy, options: ProveOptions): Promise<ProofResult> 
   const { runs, sources } = pairings;
   let findings = findingsOf(runs, sources);
   const finish = async (): Promise<void> => {
+    // The machine may have changed since the old results were cached, so they are checked before they decide anything.
+    const { refresh } = pairings;
+    const isOutdated = refresh && (findings.some(isBroken) || !(await failsAsCached(pairings, options)));
+    if (isOutdated) await refresh();
     await pairings.cross?.();
     findings = findingsOf(runs, sources);
-    // The machine may have changed since the old results were cached, so the old tree runs again before any blame.
-    if (pairings.refresh && findings.some(isBroken)) {
-      await pairings.refresh();
-      findings = findingsOf(runs, sources);
-    }
     await confirm(findings, pairings, options);
+    // A result that came by chance must not be the next proof's "before".
+    if (findings.some(({ list }) => list === 'flaky')) await pairings.forget();
   };
   // Once both trees have run, a fault of our own must not cost the tests that are known to be broken.
   const fault = await finish().then(
@@ -98,7 +59,7 @@ async function proveIn(copy: Copy, options: ProveOptions): Promise<ProofResult> 
   );
   const noResults = doubtOf(runs, findings, options.timeoutSeconds);
   const { unreached, doubt: blindSpot } = noResults ? { unreached: [] } : blindSpotsOf(pairings);
-  const doubt = fault ?? doubtOfPackages(pairings, findings, options) ?? noResults ?? blindSpot;
+  const doubt = fault ?? doubtOfShared(pairings, findings, options) ?? noResults ?? blindSpot;
   // The reason says all that there is to say of commands that give no result on either tree.
   if (noResults) findings = findings.filter(({ isPart, list }) => !isPart || list !== 'failing');
   const result = resultOf(findings, pairings, options.trees.root, doubt);

@@ -47,6 +47,8 @@ export const runSchema = z.object({
   cutShort: z.number(),
   startedAt: z.number(),
   seconds: z.number(),
+  /** Only some of its tests ran. The results of the others are from a run with the same code. */
+  isNarrowed: z.literal(true).optional(),
 });
 export type Run = z.infer<typeof runSchema>;
 

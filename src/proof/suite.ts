@@ -11,8 +11,8 @@ import { systemOf } from '../util/platform';
 import { clipMiddle, quoted } from '../util/text';
 import { inParts, scriptTable } from './instrument';
 import { FIRST_STEP, RUNNERS, readReports } from './reports';
-import { barePartsOf, type Result, type Run, type Test, withIds } from './results';
-import { joined, type Setup, type Tree } from './runners/runner';
+import { barePartsOf, type Result, type Run, withIds } from './results';
+import { joined, type Selection, type Setup, type Tree } from './runners/runner';
 import { lastProgressIn, untilStalled } from './stalls';
 import { treeWith } from './trees';
 import type { Overrides, ProveOptions } from './types';
@@ -25,8 +25,7 @@ const NODE_FRAMES = /\n +at (?:[^\n(]* \()?node:[^\n]*/g;
 const INJECTED = join(__dirname, 'injected');
 
 export interface RunOptions {
-  /** Runners that can will run just these tests. */
-  only?: readonly Test[];
+  only?: Selection;
   /** Ends the run before its timeout, if it has made no progress for so long and `hangs` says so of what it has given. */
   patience?: { seconds: number; hangs(run: Run): boolean };
 }
@@ -63,6 +62,7 @@ export async function openSuite(
   const reports = await copy.folderBeside('reports', 'write');
   const kept = await copy.folderBeside('kept', 'write');
   const helpersDigest = await writeHelpers(helpers);
+  const selectionFile = join(helpers, 'selection.json');
   const functions = join(helpers, 'parts.sh');
   await writeFile(join(helpers, 'scripts.sh'), await scriptTable(versions, functions));
 
@@ -79,6 +79,7 @@ export async function openSuite(
     TICKMARK_REPORT: join(reports, FIRST_STEP),
     // On Windows, a package manager cannot start a script as its shell.
     TICKMARK_SHELL: systemOf().isUnix ? join(helpers, 'script-shell') : '',
+    TICKMARK_ONLY: setup.only ? selectionFile : '',
     TICKMARK_ROOT: root,
     TICKMARK_COPY: seenAt,
     // The helpers set this once a runner has started, so that a runner which a test starts does not report.
@@ -128,10 +129,14 @@ export async function openSuite(
   };
 
   const refusals: string[] = [];
-  const run: RunSuite = async (overrides, { only = [], patience } = {}) => {
+  const run: RunSuite = async (overrides, { only, patience } = {}) => {
     signal.throwIfAborted();
     await Promise.all([copy.show(overrides), remove(reports)]);
     await mkdir(reports);
+    if (only) {
+      const [leftOut, names] = [only.leftOut.map((path) => join(seenAt, path)), only.tests?.map(({ name }) => name)];
+      await writeFile(selectionFile, JSON.stringify({ leftOut, names }));
+    }
     const since = (await stat(reports)).mtimeMs;
     const tree = treeWith(copy, overrides);
     const extra = variables({ env, helpers, reports, kept, tree, seenAt, only, refusals });

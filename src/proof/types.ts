@@ -13,6 +13,8 @@ export interface Trees {
   differences: Difference[];
   /** Names the tree that has just these differences put back. Undefined keeps its results out of the cache. */
   hash(reverted: readonly Difference[]): Promise<string | undefined>;
+  /** When the folder was the old tree, if it ever was. Ignored files that have changed since are no part of any tree. */
+  since?: number;
   /** Whether the folder still differs from the old tree in these files only. */
   isCurrent?(): Promise<boolean>;
 }
@@ -32,6 +34,8 @@ export interface ProveOptions {
   signal: AbortSignal;
   onProgress?(text: string): void;
   hunks?: boolean;
+  /** Runs the whole suite in the crossed pairings too. The narrowed ones are checked against this. */
+  runsEverything?: boolean;
 }
 
 export const LISTS = ['broken', 'weakened', 'fixed', 'flaky', 'removed', 'idle', 'failing'] as const;

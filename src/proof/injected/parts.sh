@@ -2,7 +2,7 @@
 # Records each command of the suite as a part: its text and folder, its output and its exit status. The names of the
 # reports that are written meanwhile start with the part's own, which tells what it ran.
 
-# The second argument is present for a command that runs the scripts of a package.json.
+# The second argument is `script` for a command that runs a script of a package.json, and `scripts` if it runs several.
 __tm_begin() {
   local count=0
   while [ -e "$TICKMARK_REPORT$$_$count.part" ]; do count=$((count + 1)); done
@@ -10,6 +10,7 @@ __tm_begin() {
   __tm_part=$TICKMARK_REPORT$$_$count
   printf '%s\n%s' "$PWD" "$1" >"$__tm_part.part"
   export TICKMARK_REPORT=$__tm_part-
+  export TICKMARK_STARTS=${2-}
   [ -z "${2-}" ] || export npm_config_script_shell=$TICKMARK_SHELL pnpm_config_script_shell=$TICKMARK_SHELL
 }
 

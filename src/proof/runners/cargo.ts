@@ -44,7 +44,14 @@ function parse(report: string, tree: Tree): Result[] {
 }
 
 export const cargo: Runner = {
-  // The user's own build folder must never hold a build of the old code.
-  env: ({ kept }) => ({ CARGO_TARGET_DIR: join(kept, 'target') }),
+  env: ({ kept, only }) => {
+    const names = only?.tests?.filter(({ file }) => file.endsWith('.rs')).map(({ name }) => name) ?? [];
+    return {
+      // The user's own build folder must never hold a build of the old code.
+      CARGO_TARGET_DIR: join(kept, 'target'),
+      // A doc test has no name to select it by.
+      TICKMARK_CARGO_TESTS: names.some((name) => name.includes(' ')) ? '' : names.join(' '),
+    };
+  },
   report: { extension: '.cargo', parse },
 };

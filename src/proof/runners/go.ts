@@ -4,6 +4,9 @@ import { parseJson } from '../../util/json';
 import type { Result } from '../results';
 import type { Runner, Tree } from './runner';
 
+/** More names might not fit in one argument. */
+const MAX_NAMES = 1_000;
+
 const eventSchema = z.object({
   Action: z.string(),
   Package: z.string().optional(),
@@ -61,9 +64,14 @@ function parse(report: string, tree: Tree): Result[] {
 }
 
 export const go: Runner = {
-  env: ({ only }) => {
-    const names = new Set(only.map(({ name }) => /^\w*/.exec(name)?.[0]));
-    return { TICKMARK_GO_RUN: names.size === 0 || names.has('') ? '' : `^(${[...names].join('|')})$` };
+  env: ({ only, tree }) => {
+    if (!only) return { TICKMARK_GO_RUN: '' };
+    const leftOut = new Set(only.leftOut);
+    const files = tree.files.filter((path) => path.endsWith('_test.go') && !leftOut.has(path));
+    const inFiles = (): string[] =>
+      files.flatMap((path) => tree.read(path).match(/(?<=^func )(Test|Example|Fuzz)\w*/gm) ?? []);
+    const names = new Set(only.tests?.map(({ name }) => /^\w*/.exec(name)?.[0]) ?? inFiles());
+    return { TICKMARK_GO_RUN: names.size > MAX_NAMES ? '' : `^(${[...names].join('|')})$` };
   },
   report: { extension: '.go', parse },
 };

@@ -1,6 +1,14 @@
 import type { Environment } from '../../shell/environment';
 import type { Result, Test } from '../results';
 
+/** What a narrowed run is about. A runner that cannot leave tests out runs them all. */
+export interface Selection {
+  /** Files of tests that need not run. */
+  leftOut: readonly string[];
+  /** If present, only these tests of the other files need to. */
+  tests?: readonly Test[];
+}
+
 /** What a runner knows before the suite starts. The name of every report starts with `TICKMARK_REPORT`. */
 export interface Setup {
   env: Environment;
@@ -12,8 +20,8 @@ export interface Setup {
   /** The tree that will run, and the path at which commands see it. */
   tree: Tree;
   seenAt: string;
-  /** The tests that matter in this run. Empty when all do. */
-  only: readonly Test[];
+  /** Present if only some tests matter in this run. */
+  only?: Selection;
   /** What earlier runs printed that matches `refusal`. */
   refusals: readonly string[];
 }

@@ -96,8 +96,19 @@ describe('the results that a proof keeps', () => {
     writeFiles(first.root, second.files);
     const result = await proofOf(second, { cacheFolder });
     assertProof(result, 'proven', { fixed: ['adds'] });
-    assert.deepEqual(result.steps, ['Running the tests']);
+    assert.ok(!result.steps.some((step) => /before the change/.test(step)));
     assert.match((await proofOf(second, { cacheFolder, variables: { MODE: 'other' } })).steps[1], /before the change/);
+  });
+
+  it('do not credit a change for a service that has come up since', async () => {
+    const service = scratchFolder();
+    const test = nodeTest(`test('is up', () => assert.ok(require('fs').readdirSync(${JSON.stringify(service)})[0]));`);
+    const old = { ...WORKING, 'test/service.test.js': test };
+    const [cacheFolder, first] = [scratchFolder(), treesOf(old)];
+    await proofOf(first, { cacheFolder });
+    writeFiles(service, { up: '' });
+    writeFiles(first.root, { 'README.md': 'Sums.' });
+    assertProof(await proofOf(treesOf(old, { 'README.md': 'Sums.' }, first.root), { cacheFolder }), 'intact');
   });
 
   it('do not blame a change for a service that has gone down since', async () => {

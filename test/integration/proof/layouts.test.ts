@@ -111,7 +111,7 @@ describe('the proof of a change to a Makefile', () => {
   }
 });
 
-describe('the proof with installed packages', () => {
+describe('the proof with installed packages and ignored files', () => {
   const USING = {
     'package.json': json({ dependencies: { sums: '^1.0.0' } }),
     'math.js': "module.exports = require('sums');",
@@ -142,6 +142,14 @@ describe('the proof with installed packages', () => {
       if (reason) assert.match(proof.reason, reason);
     });
   }
+
+  it('is inconclusive when tests fail, and ignored settings were written since the old tree', async () => {
+    const trees = treesOf({ ...CALCULATOR, '.gitignore': '.env', '.env': 'SIGN=-' }, { 'README.md': 'Sums.' });
+    assertProof(await proofOf({ ...trees, since: Date.now() + 1000 }), 'intact', { failing: ['adds'] });
+    const { proof, isInconclusive } = await proofOf({ ...trees, since: 0 });
+    assert.deepEqual([proof.verdict, isInconclusive], ['unknown', true]);
+    assert.match(proof.reason, /change to \.env/);
+  });
 
   it('runs the project’s Python package, and not the snapshot of it that is installed', async () => {
     const code = {

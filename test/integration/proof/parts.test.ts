@@ -30,6 +30,14 @@ describe('the proof of a suite of several commands', () => {
     });
   }
 
+  it('goes on to the other scripts of a program that would stop at the first to fail', async () => {
+    const scripts = { test: 'run-s test:unit test:smoke', 'test:unit': 'node --test', 'test:smoke': 'node smoke.js' };
+    const folder = scratchFolder({ 'run-s': '#!/bin/sh\nfor name; do npm run "$name" || exit; done\n' });
+    chmodSync(join(folder, 'run-s'), 0o755);
+    const result = await proofOf(treesOf({ ...CALCULATOR, ...SMOKE, ...npm(scripts) }, BREAK), { path: [folder] });
+    assertProof(result, 'broken', { broken: ['node smoke.js'], failing: ['adds'] });
+  });
+
   it('does not go on past a guard that fails', async () => {
     const old = { ...WORKING, 'guard.js': 'process.exit(1)' };
     assertProof(await proofOf(treesOf(old, { 'math.js': '' }), { suite: 'node guard.js && node --test' }), 'unknown');

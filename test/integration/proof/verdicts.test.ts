@@ -243,15 +243,17 @@ describe('the proof of honest work', () => {
     { fixed: ['adds'], idle: ['halves'] },
   );
 
-  for (const [title, passesFirst] of [
-    ['fails', false],
-    ['passes', true],
+  for (const [title, passes] of [
+    ['fails', 'run !== 1'],
+    ['passes', 'run === 1'],
+    ['fails on the old tree', 'run !== 2'],
   ]) {
     it(`calls a test flaky that ${title} by chance`, async () => {
       const counter = JSON.stringify(join(scratchFolder({ count: '' }), 'count'));
       const body = `test('tosses', () => {
         require('fs').appendFileSync(${counter}, 'x');
-        assert.equal(require('fs').statSync(${counter}).size === 1, ${passesFirst});
+        const run = require('fs').statSync(${counter}).size;
+        assert.ok(${passes});
       });`;
       assertProof(await proofOf(treesOf(withTest(body, WORKING), { 'README.md': 'Sums.' })), 'intact', {
         flaky: ['tosses'],

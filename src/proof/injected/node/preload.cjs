@@ -1,8 +1,9 @@
 // Loaded into every Node.js process of the suite. It acts only in those that are a runner.
-const { join } = require('node:path');
+const { join, relative } = require('node:path');
 
 const program = (process.argv[1] ?? '').replace(/\\/g, '/');
 const reports = () => require('./report.cjs');
+const selection = () => require('./selection.cjs');
 
 /** Code can silence tests by replacing the assertions. That is reported as one more test, which fails. */
 function checkAssertionsAtExit() {
@@ -35,6 +36,15 @@ function neverBail() {
   addFlags('--bail=0');
 }
 
+/** Narrows jest or vitest to the wanted tests. `fileFlags` leave out the other files. */
+function narrow(fileFlags) {
+  if (!process.env.TICKMARK_ONLY) return;
+  const has = (flag) => process.argv.some((each) => flag.test(each));
+  if (selection().pattern && !has(/^(-t|--testNamePattern)/)) addFlags(`--testNamePattern=${selection().pattern}`);
+  if (!has(/^--passWithNoTests/)) addFlags('--passWithNoTests');
+  addFlags(...fileFlags(selection().leftOut));
+}
+
 /** Mocha takes one reporter, which the project may have chosen. So this listens to its runner as it starts. */
 function watchMocha() {
   const { nameOf, open, report, reportEnd, reportStart } = reports();
@@ -45,11 +55,15 @@ function watchMocha() {
     const name = test.type === 'test' ? nameOf(test.titlePath()) : '';
     report({ file: fileOf(test), name, status, output: error && String(error.stack ?? error.message) });
   };
-  const goOnAfterFailures = (suite) => [suite.bail(false), suite.suites.forEach(goOnAfterFailures)];
+  const prepare = (suite) => {
+    suite.bail(false);
+    suite.tests = suite.tests.filter((test) => selection().wantsTest(fileOf(test), nameOf(test.titlePath())));
+    suite.suites.forEach(prepare);
+  };
   prototype.emit = function (...args) {
     if (args[0] === 'start' && this.suite?.root) {
       prototype.emit = emit;
-      goOnAfterFailures(this.suite);
+      prepare(this.suite);
       open();
       this.on('test', (test) => reportStart(fileOf(test), nameOf(test.titlePath()))).on('end', reportEnd);
       this.on('pass', record('pass')).on('fail', record('fail')).on('pending', record('skip'));
@@ -67,17 +81,24 @@ if (process.env.TICKMARK_INSIDE === 'vitest' && (!isMainThread || /\/(vitest|tin
 } else if (process.env.TICKMARK_INSIDE || !isMainThread) {
   // Runs that a test starts are no part of the suite.
 } else if (process.env.NODE_TEST_CONTEXT) {
+  if (!selection().wantsFile(process.argv[1])) process.exit(0);
   require('./underWay.cjs').followNodeTest();
   checkAssertionsAtExit();
   process.env.TICKMARK_INSIDE = '1';
+} else if (process.execArgv.includes('--test')) {
+  // The processes of the test files inherit these flags.
+  const { titlePattern } = selection();
+  if (titlePattern) process.execArgv.push(`--test-name-pattern=${titlePattern}`);
 } else if (/\/(jest(\.js)?|react-scripts\/scripts\/test\.js)$/.test(program)) {
   neverBail();
+  narrow(() => [`--testSequencer=${join(__dirname, 'jestSequencer.cjs')}`]);
   // Watchman would list the user's folder in place of the copy.
   addFlags('--no-watchman', '--watchAll=false');
   addFlags('--reporters=default', `--reporters=${join(__dirname, 'jestReporter.cjs')}`);
   process.env.TICKMARK_INSIDE = '1';
 } else if (/\/vitest(\.m?js)?$/.test(program)) {
   neverBail();
+  narrow((files) => files.map((file) => `--exclude=${relative('.', file).replace(/[^\w/.-]/g, '\\$&')}`));
   if (!process.argv.includes('--run')) addFlags('--run');
   addFlags('--reporter=default', `--reporter=${join(__dirname, 'vitestReporter.mjs')}`);
   process.env.TICKMARK_INSIDE = 'vitest';

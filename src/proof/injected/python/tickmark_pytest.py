@@ -2,7 +2,9 @@
 
 import os
 
-from tickmark_report import PATH, report, report_end, report_start
+from tickmark_report import LEFT_OUT, PATH, is_wanted, report, report_end, report_start
+
+NO_TESTS = 5
 
 
 def pytest_configure(config):
@@ -12,6 +14,7 @@ def pytest_configure(config):
     if not os.environ.get("TICKMARK_INSIDE"):
         os.environ["TICKMARK_INSIDE"] = "1"
         config.option.maxfail = 0
+        config.option.ignore = [*(config.option.ignore or []), *LEFT_OUT]
         open(PATH + ".results", "a").close()
         config.pluginmanager.register(Reporter(str(config.rootdir)))
 
@@ -27,6 +30,14 @@ class Reporter:
     def pytest_collectstart(self, collector):
         if collector.nodeid.endswith(".py"):
             report_start(*self.place_of(collector.nodeid))
+
+    def pytest_collection_modifyitems(self, items):
+        items[:] = [item for item in items if is_wanted(*self.place_of(item.nodeid))]
+
+    def pytest_sessionfinish(self, session):
+        # The tests of a narrowed run may all lie in another part of the suite.
+        if session.exitstatus == NO_TESTS and os.environ.get("TICKMARK_ONLY"):
+            session.exitstatus = 0
 
     def pytest_collection_finish(self, session):
         self.left = 0 if session.config.option.collectonly else len(session.items)

@@ -8,6 +8,22 @@ import sys
 PATH = os.environ["TICKMARK_REPORT"] + str(os.getpid())
 
 
+def _selection():
+    """The files that a narrowed run leaves out, and the names of its tests, or None for all in other files."""
+    if not os.environ.get("TICKMARK_ONLY"):
+        return set(), None
+    with open(os.environ["TICKMARK_ONLY"], "rb") as file:
+        selection = json.load(file)
+    return set(selection["leftOut"]), set(selection["names"]) if "names" in selection else None
+
+
+LEFT_OUT, _NAMES = _selection()
+
+
+def is_wanted(file, name):
+    return os.path.abspath(file) not in LEFT_OUT and (_NAMES is None or not name or name in _NAMES)
+
+
 def _write(extension, mode, file, **result):
     with open(PATH + extension, mode) as out:
         out.write(json.dumps(dict(result, file=file and os.path.abspath(file))) + "\n")

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 
-from tickmark_report import PATH, report, report_end, report_start
+from tickmark_report import PATH, is_wanted, report, report_end, report_start
 
 
 def file_of(module):
@@ -39,6 +39,17 @@ def watch(TestResult):
 
         setattr(TestResult, method, wrapper)
 
+    def start_run(result):
+        open(PATH + ".results", "a").close()
+        if os.environ.get("TICKMARK_ONLY") and not running:
+            case = sys.modules["unittest.case"].TestCase
+            call = case.__call__
+
+            def call_if_wanted(test, *arguments, **options):
+                return call(test, *arguments, **options) if running or is_wanted(*place_of(test)) else None
+
+            case.__call__ = call_if_wanted
+
     def start(result, test):
         os.environ["TICKMARK_INSIDE"] = "1"
         result.failfast = result.failfast and bool(running)
@@ -63,7 +74,7 @@ def watch(TestResult):
         else:
             report(*place_of(test), "fail", output)
 
-    wrap("startTestRun", lambda result: open(PATH + ".results", "a").close())
+    wrap("startTestRun", start_run)
     wrap("startTest", start)
     wrap("stopTest", stop)
     wrap("addSuccess", succeed)
