@@ -55,6 +55,16 @@ describe('the command line under faults', function () {
     assert.deepEqual([(await c.exec('undo', id)).stdout, changed()], ['Restored calc.js.\n', '']);
   });
 
+  it('blames the run whose command broke a test, and not one whose command slept meanwhile', async () => {
+    await rig();
+    const sleeps = 'touch ../asleep; until [ -e ../awake ]; do sleep 0.05; done; cat calc.js > copy.txt';
+    const sleeper = c.run([bash(sleeps)], 'Sleep.');
+    await until(() => existsSync(c.at('../asleep')));
+    const breaker = await c.run([bash('node tools/break.js')], 'Break it.').ended;
+    writeFileSync(c.at('../awake'), '');
+    assert.deepEqual([breaker.proof?.verdict, (await sleeper.ended).proof?.verdict], ['broken', 'intact']);
+  });
+
   it('runs no command and makes no edit while its own disk is full, and says why', async () => {
     await rig();
     for (const effect of [bash(BREAK), HARMLESS]) {
