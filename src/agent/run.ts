@@ -5,7 +5,7 @@ import type { Answer } from '../conversation/asks';
 import { noteLostCheckpoints, settleChanges } from '../conversation/changeLog';
 import type { Compaction } from '../conversation/compaction';
 import type { Conversation } from '../conversation/conversation';
-import type { EventOf, LiveEvent } from '../conversation/events';
+import type { LiveEvent } from '../conversation/events';
 import type { Model, ModelLimits, ModelRole } from '../model/types';
 import type { Effect } from '../policy/effects';
 import type { Secrets } from '../policy/secrets';
@@ -118,12 +118,12 @@ export class Run {
   /** Does work that may change files, but only with a checkpoint. What it changed is logged, also when it fails or is stopped. */
   async tracked<T>(
     effects: readonly Effect[],
-    { by, check }: Pick<EventOf<'changed'>, 'by' | 'check'>,
+    who: Pick<Author, 'by' | 'check'>,
     work: () => Promise<T>,
     onChanged?: (files: FileChange[]) => void,
   ): Promise<T> {
     this.throwIfFailed();
-    const author: Author = { by: by === 'check' ? by : 'agent', check, stepId: this.options.currentStep() };
+    const author = { ...who, stepId: this.options.currentStep() };
     const finish = await this.checkpoints.begin(effects, this.signal, author).catch((error: unknown) => {
       if (this.signal.aborted) throw error;
       this.fault ??= error;

@@ -1,8 +1,7 @@
 // The one way to run a command. `permit` alone hands out the means to start a shell, and only past the gate.
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import type { FileChange } from '../checkpoints/types';
-import type { EventOf } from '../conversation/events';
+import type { Author, FileChange } from '../checkpoints/types';
 import { type Effect, isConfined, isShellEffect, type Sandboxing } from '../policy/effects';
 import { type FreshOptions, type FreshResult, OUTPUT_CHARS } from '../shell/check';
 import type { ShellContext } from '../shell/command';
@@ -14,7 +13,7 @@ import { asBashCall, SCREENED_CHARS, screenOutput } from './screening';
 
 export interface Recording {
   /** Whose changes they are in the checkpoint. Absent for work in a copy of the project, which needs none. */
-  author?: Pick<EventOf<'changed'>, 'by' | 'check'>;
+  author?: Pick<Author, 'by' | 'check'>;
   onChanged?(files: FileChange[]): void;
 }
 

@@ -1,12 +1,13 @@
 import type { Effect } from '../policy/effects';
 import { displayPath } from '../workspace/paths';
 import type { Workspace } from '../workspace/workspace';
+import { byFile } from './chains';
 import { heldByGit } from './heldByGit';
 import type { Objects } from './objects';
 import { patchOf } from './patch';
 import { type Finish, Recorder } from './recorder';
 import { withRawNames } from './replace';
-import { byFile, Reverter } from './revert';
+import { Reverter } from './revert';
 import { StorageFault } from './storageFault';
 import type { CheckpointStore } from './store';
 import type { Author, ChangeLog, ChangeSet, FileChange, Version } from './types';

@@ -12,7 +12,7 @@ import { entriesOf } from '../workspace/disk';
 import { headSchema } from './heads';
 import { workSchema } from './journal';
 import { snapshotSchema } from './snapshot';
-import { changeSetSchema, fileChangeSchema } from './types';
+import { authorSchema, changeSetSchema, fileChangeSchema } from './types';
 
 /** Process ids are used again, in a container even every time. */
 const OWNER = `${process.pid}-${randomBytes(4).toString('hex')}`;
@@ -47,7 +47,7 @@ const spanSchema = z.object({
 export type Span = z.infer<typeof spanSchema>;
 
 const pendingSchema = z.object({
-  author: z.object({ by: z.enum(['agent', 'check']), check: z.string().optional(), stepId: z.string().optional() }),
+  author: authorSchema,
   /** Where the conversation's log stood. */
   seq: z.number(),
   startedAt: z.number(),

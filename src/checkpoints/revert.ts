@@ -7,6 +7,7 @@ import { isWithin } from '../util/paths';
 import { removeStaged } from '../workspace/disk';
 import { type Documents, diskDocuments } from '../workspace/documents';
 import { isSpelledOtherwise } from './caseRenames';
+import { byFile, lostIn } from './chains';
 import { contentOf, lstatOf, modeOf, outermostNew, SYMLINK } from './disk';
 import type { JournalEntry } from './journal';
 import { merge, sameContent } from './merge';
@@ -20,31 +21,6 @@ import type { Content, Difference, FileChange, Reversal } from './types';
 const IN_THE_WAY = new Set(['ENOTDIR', 'EEXIST', 'EISDIR']);
 
 class UnsavedText extends Error {}
-
-/** Each file's changes, oldest first. Those that follow on from each other become one. */
-export function byFile(changes: readonly FileChange[]): Map<string, FileChange[]> {
-  const files = new Map<string, FileChange[]>();
-  for (const change of changes) {
-    const chain = files.get(change.path) ?? [];
-    const last = chain.at(-1);
-    if (!last || !sameVersion(last.after, change.before)) chain.push(change);
-    else chain[chain.length - 1] = { ...last, ...lostIn(last, change), after: change.after };
-    files.set(change.path, chain);
-  }
-  return files;
-}
-
-/** The permissions that two changes in a row have taken away. */
-function lostIn(
-  older: FileChange | Difference,
-  newer: FileChange | Difference,
-): Pick<FileChange, 'permissions' | 'folders'> {
-  const permissions = older.permissions ?? newer.permissions;
-  return {
-    ...(permissions !== undefined && { permissions }),
-    ...((older.folders ?? newer.folders) && { folders: { ...newer.folders, ...older.folders } }),
-  };
-}
 
 export interface Reversing {
   /** For changes from another copy: when that was made. It started from the unsaved text of that moment. */
@@ -233,7 +209,7 @@ export class Reverter {
     const had = permissionsOf(lstatOf(path));
     const losesPermissions = had !== undefined && (!wanted || (permissions ?? had) !== had);
     // Both sides are stored before the file is touched, so that this too can be undone.
-    const change = await this.objects.store({
+    const change = await this.store({
       path,
       before: now,
       after: wanted,
@@ -247,6 +223,13 @@ export class Reverter {
     if (wanted) this.remade.push(remakeFolders(folders));
     await replace({ path, now, wanted, permissions, twin: isTwin ? twin : undefined }, documents);
     return change;
+  }
+
+  /** The fault must not read as one of the project's disk. */
+  private store(difference: Difference): Promise<FileChange> {
+    return this.objects.store(difference).catch((error: unknown) => {
+      throw new StorageFault(dirname(this.objects.folder), error);
+    });
   }
 
   private async holdsOnly(path: string, content: Content): Promise<boolean> {

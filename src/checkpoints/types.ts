@@ -35,11 +35,13 @@ export const changeSetSchema = z.object({
 });
 export type ChangeSet = z.infer<typeof changeSetSchema>;
 
-export interface Author {
-  by: 'agent' | 'check';
-  check?: string;
-  stepId?: string;
-}
+/** Whose changes a checkpoint is for: a call's or the command `check`'s, during the step `stepId`. */
+export const authorSchema = z.object({
+  by: z.enum(['agent', 'check']),
+  check: z.string().optional(),
+  stepId: z.string().optional(),
+});
+export type Author = z.infer<typeof authorSchema>;
 
 /** What checkpoints need of their conversation. */
 export interface ChangeLog {
