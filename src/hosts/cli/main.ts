@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from 'node:v8';
 import { config as configureTranslations } from '@vscode/l10n';
 import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../../package.json';
@@ -104,6 +105,8 @@ function program(): Command {
 }
 
 async function main(): Promise<void> {
+  // V8 would spend over a second optimising the bash grammar's WebAssembly, and the process would wait for that to exit.
+  setFlagsFromString('--liftoff-only');
   try {
     if (new Intl.Locale(Intl.DateTimeFormat().resolvedOptions().locale).maximize().script === 'Hans') {
       configureTranslations({ contents: (await import('../../../l10n/bundle.l10n.zh-cn.json')).default });
