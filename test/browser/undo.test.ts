@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { chatOf } from '../support/chat';
 import { until, writeFiles } from '../support/scratch';
@@ -32,6 +32,13 @@ const CHANGES = [
   onStep(3),
   'All three are done.',
 ];
+
+/** The records of who is at work in the editor's folders. */
+function journalOf({ profile }) {
+  const storage = join(profile, 'data', 'User', 'globalStorage');
+  const names = readdirSync(storage, { recursive: true }).filter((name) => /journal.[\w-]+\.json$/.test(name));
+  return names.map((name) => readFileSync(join(storage, name), 'utf8')).join();
+}
 
 describe('undo in the workbench', () => {
   let model;
@@ -101,12 +108,17 @@ describe('undo in the workbench', () => {
     // The editor parks the rows that it keeps for reuse far above the window, bars and all.
     const shownAt = (label) =>
       bar(label).evaluateAll((all) => all.findIndex((one) => one.getBoundingClientRect().y > 0));
-    const press = (label, name) =>
-      tryAgain(async (briefly) => {
+    async function press(label, name) {
+      let button;
+      await tryAgain(async (briefly) => {
         const index = await shownAt(label);
         assert.ok(index >= 0, 'It is not on show.');
-        await bar(label).nth(index).getByRole('button', { name, exact: true }).click(briefly);
+        button = bar(label).nth(index).getByRole('button', { name, exact: true });
+        // Only a trial, since a click that runs out of time may have landed, and must not be repeated.
+        await button.click({ ...briefly, trial: true });
       }, `the bar of ${label}`);
+      await button.click();
+    }
     const filesLeft = (count) => page.getByRole('tab', { name: `Tickmark: changes (${count} files)` }).waitFor();
     await bench.command('Tickmark: Review changes');
     await bar('Change 3 of 3').waitFor();
@@ -137,7 +149,9 @@ describe('undo in the workbench', () => {
     await openShop();
     const { page, chat } = bench;
     const button = (name) => chat.getByRole('button', { name, exact: true }).last();
-    model.script(call('bash', { command: 'touch a.txt; until ls m*.txt; do sleep 0.1; done' }), 'Waited.');
+    // A script, since the words of a plain command would show that it cannot have made the user's file.
+    writeFiles(bench.root, { 'wait.sh': 'until ls m*.txt; do sleep 0.1; done' });
+    model.script(call('bash', { command: 'touch a.txt; sh wait.sh' }), 'Waited.');
     await bench.command('Terminal: Create New Terminal');
     // The mark beside the prompt shows that shell integration is ready.
     await page.locator('.terminal-wrapper.active .terminal-command-decoration').first().waitFor();
@@ -147,7 +161,9 @@ describe('undo in the workbench', () => {
     await button('Approve').click();
     await until(() => has('a.txt'));
     await page.locator('.terminal-wrapper.active .xterm').click();
-    await page.keyboard.type('sleep 1; touch mine.txt\n');
+    await page.keyboard.type('read; touch mine.txt\n');
+    await until(() => journalOf(bench).includes('mine.txt'), 'the extension to hear of the command');
+    await page.keyboard.press('Enter');
     await chat.getByText('author unknown').last().waitFor();
     await chat.getByText('2 files changed').waitFor();
     const { events } = storedConversations(bench.profile).find((one) =>

@@ -32,7 +32,7 @@ export function cards(world) {
     await chat.button('Resume').waitFor();
     writeFiles(bench.root, { 'gamma.txt': 'mine\n' });
     await chat.send('/plan');
-    await frame.getByText('stale: files changed since').waitFor();
+    await frame.locator('.dock').getByText('stale: files changed since').waitFor();
   });
 
   it('spells out what would hide part of a check or a command, and follows the theme', async () => {

@@ -41,9 +41,10 @@ export function writing(world) {
     await chat.box.fill('@e');
     await until(async () => (await options()).length > 2);
     assert.doesNotMatch((await options()).join(), /\.env|cache/);
+    const earlier = (await options()).join();
     await chat.box.fill('@test');
     // The earlier list has this entry too, and its row goes to another when the new list comes.
-    await until(async () => (await options()).every((option) => option.includes('test')));
+    await until(async () => (await options()).join() !== earlier);
     await frame.getByRole('option', { name: /^test$/ }).click();
     assert.equal(await chat.box.inputValue(), '@test/ ');
     await chat.box.fill('Read @旧');
