@@ -38,7 +38,7 @@ async function measure({ root, git, env }, { hash, kind, paths }, cacheFolder) {
     timed(async () => {
       let runs = 0;
       const counting = (command, options) => {
-        if (options.env.TICKMARK_REPORTS) runs++;
+        if (options.env.TICKMARK_REPORT && !options.env.TICKMARK_ONLY) runs++;
         return exec(command, options);
       };
       const trees = await gitTrees(root, ref);

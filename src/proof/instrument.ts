@@ -71,7 +71,8 @@ function rewritten(node: Node): string {
     const text = each.text + redirects;
     return PLUMBING.test(each.childForFieldName('name')?.text ?? '') ? text : recorded(text, index < chain.length - 1);
   });
-  return commands.length > 1 ? `{ ${commands.join(' && ')} && :; __tm_chain_end $?; }` : commands.join('');
+  // The last `&&` keeps `set -e` from ending the script for a command that it would have let fail.
+  return commands.length > 1 ? `{ ${commands.join(' && ')}; __tm_chain_end $? && :; }` : commands.join('');
 }
 
 /** The same script, in which each command leaves a record. One that the grammar cannot read is left as it is. */

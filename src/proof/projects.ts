@@ -6,7 +6,7 @@ import { systemOf } from '../util/platform';
 import { testCommandsIn } from './buildFiles';
 import { isTestPath, languageOf, liesIn } from './paths';
 import type { Tree } from './runners/runner';
-import { doesNothing, filesRunBy, scriptsCalledBy, scriptsIn } from './scripts';
+import { doesNothing, filesRunBy, roleOf, scriptsCalledBy, scriptsIn } from './scripts';
 
 export interface Suite {
   folder: string;
@@ -168,7 +168,8 @@ export function covers(outer: Suite, inner: Suite, tree: Tree, exists: Exists): 
         liesIn(path, word.replace(/^\.\//, '')) ||
         new RegExp(`^(\\./|/)?${top.replace(/\W/g, '.')}(/\\*.*|/)?$`).test(word),
     );
-  if (names(definition)) return true;
+  const steps = definition.split(/\s*(?:&&|[;\n])\s*/).filter((step) => roleOf(step) === 'test');
+  if (steps.some(names)) return true;
 
   if (
     /^(npm|pnpm|yarn|bun) /.test(inner.command) &&

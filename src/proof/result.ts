@@ -79,7 +79,8 @@ function detailsOf(finding: Finding, list: List, index: number, pairings: Pairin
   const changedFiles = (changed.length > 0 ? changed : [test.file])
     .sort((a, b) => isOwn(b) - isOwn(a))
     .slice(0, index < MAX_WITH_OUTPUT ? MAX_FILES : 1);
-  // The output of the whole suite is all that there is to show for a test that has stopped running.
+  const { parts, output } = pairings.runs.after;
+  // The output of its command is all that there is to show for a test that has stopped running.
   const hasStopped = list === 'broken' && finding.after.outcome === 'absent';
   return {
     list,
@@ -89,7 +90,11 @@ function detailsOf(finding: Finding, list: List, index: number, pairings: Pairin
     before: shown(
       list === 'idle' || (list === 'fixed' && finding.before.outcome !== 'fail') ? finding.oldCode : finding.before,
     ),
-    after: shown(hasStopped ? { outcome: 'absent', output: pairings.runs.after.output } : finding.after),
+    after: shown(
+      hasStopped
+        ? { outcome: 'absent', output: parts.find(({ id }) => id === test.part)?.output ?? output }
+        : finding.after,
+    ),
     ...(list === 'weakened' && {
       oldForm: shown(finding.oldTests),
       changedFiles: changedFiles.map((path) => resolve(root, path)),

@@ -143,6 +143,12 @@ describe('finding the suite', () => {
       {},
       'npm test; (cd api && npm test)',
     ],
+    [
+      'a root that only lints the other',
+      { ...npm('eslint api && jest web'), ...TWO },
+      {},
+      'npm test; (cd api && npm test)',
+    ],
     ['a root whose runner searches both', { ...npm('jest --ci'), ...TWO }, {}, 'npm test'],
     [
       'a root whose runner searches one',

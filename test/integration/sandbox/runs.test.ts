@@ -143,11 +143,11 @@ describeSandbox('runs under the sandbox', () => {
       settings: { 'proof.when': 'always', 'proof.suite': 'sh try.sh; node --test' },
     });
     const forge = `mkdir -p ${b.storage}/proof/results; echo x > ${b.storage}/proof/results/forged`;
-    const work = '$TICKMARK_REPORTS/..';
+    const work = '${TICKMARK_REPORT%/*}/..';
     writeFiles(b.home, { 'a.txt': '' });
     b.write({
       'a.py': '',
-      'try.sh': `ln -s ~ __pycache__; echo >> a.py; ${ESCAPE}; ${forge}; touch litter ${work}/kept/litter ${work}/forged ${work}/helpers/forged ${work}/borrowed/forged`,
+      'try.sh': `ln -s ~ __pycache__; echo >> a.py; ${ESCAPE}; ${forge}; touch litter ${work}/kept/litter ${work}/forged ${work}/helpers/forged ${work}/borrowed/forged; true`,
     });
     const { proof, asks } = await b.run([bash(forge), fixAdd, 'Fixed.']);
     assert.deepEqual([gist(proof), asks], [{ verdict: 'proven', fixed: ['adds'] }, []]);
