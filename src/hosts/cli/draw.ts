@@ -28,7 +28,7 @@ import type { Screen, Span, Style } from './screen';
 
 const DIFF_STYLES: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan' };
 const MOST_LISTED = 20;
-const OUTPUT_LINES = 15;
+const END_LINES = 8;
 
 const VERDICT_STYLES: Record<ProofRecord['proof']['verdict'], Style> = {
   proven: ['bold', 'green'],
@@ -78,15 +78,13 @@ export function drawDiffs(screen: Screen, diffs: readonly FileDiff[], mostLines 
   }
 }
 
+/** Some runners put the cause of a failure first, and others last. */
 function drawTest(screen: Screen, label: string, output: string): void {
+  const lines = output.split('\n');
+  const shown =
+    lines.length > 2 * END_LINES + 1 ? [...lines.slice(0, END_LINES), '…', ...lines.slice(-END_LINES)] : lines;
   screen.indented(label, 'reset');
-  screen.indented(
-    output
-      .split('\n')
-      .slice(0, OUTPUT_LINES)
-      .join('\n')
-      .replace(/^(?=.)/gm, '  '),
-  );
+  screen.indented(shown.join('\n').replace(/^(?=.)/gm, '  '));
 }
 
 export function drawProof(screen: Screen, record: ProofRecord, isStale = false): void {
