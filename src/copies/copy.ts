@@ -72,7 +72,7 @@ async function openCopy(options: CopyOptions, work: string, top: string, bwrap: 
     changed: fromTop(new Map(options.changes.map(({ path, after }) => [path, after]))),
     seenAt: seenTop,
     lender,
-    isLenderReadOnly: isMoved || sandbox !== undefined,
+    isLenderReadOnly: isMoved || sandbox !== undefined || options.linksPackages === true,
     storage: options.cacheFolder,
   });
   const { listing, own, borrowed } = picture;
@@ -176,7 +176,8 @@ async function openCopy(options: CopyOptions, work: string, top: string, bwrap: 
 /** Lends a copy of the project for as long as `work` takes. */
 export function withCopy<T>(options: CopyOptions, work: (copy: Copy) => Promise<T>): Promise<T> {
   const root = realPath(options.root);
-  return withWorkFolder(options.cacheFolder, root, async (folder, keep) => {
+  // Links must not take the place of the packages that a proof has copied.
+  return withWorkFolder(options.cacheFolder, options.linksPackages ? `${root}\0linked` : root, async (folder, keep) => {
     const bwrap = options.sandbox ? undefined : await usableBubblewrap(options, folder);
     const top = await extentOf(root);
     const { copy, scrub } = await openCopy(options, folder, top, bwrap).catch((error: unknown) => {

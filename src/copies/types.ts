@@ -28,6 +28,8 @@ export interface CopyOptions {
   exec: Exec;
   /** Present if `exec` confines its commands. With `canMove` it can show the copy at the project's own path. */
   sandbox?: { canMove: boolean };
+  /** Its commands are known to leave installed packages alone, so those are linked and never copied. */
+  linksPackages?: boolean;
   /** The user's usual variables. */
   env: Environment;
   signal: AbortSignal;

@@ -35,7 +35,8 @@ describe('MCP', function () {
       assert.match(run.prompt, /outside_data source="MCP server ref"/);
       const sum = await run.call('mcp__ref__get-sum', { a: 2, b: '40' });
       assert.match(inside(sum), /is 42/);
-      assert.deepEqual(sum.effects, [{ kind: 'external', input: '{"a":2,"b":40}' }]);
+      const where = transport === 'stdio' ? {} : { isLocalService: true };
+      assert.deepEqual(sum.effects, [{ kind: 'external', input: '{"a":2,"b":40}', ...where }]);
       assert.equal((await run.call('mcp__ref__get-sum', { a: 'two' })).isError, true);
 
       assert.equal((await run.call('mcp__ref__get-tiny-image', {})).images[0].mimeType, 'image/png');

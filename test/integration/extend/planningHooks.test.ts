@@ -15,9 +15,10 @@ case $input in *"$CLAUDE_PROJECT_DIR/private.txt"*) echo "Not $CLAUDE_PROJECT_DI
 const files = {
   'guard.sh': GUARD,
   'a.txt': 'a\n',
+  'node_modules/p/index.js': '',
   'b.txt': 'b\n',
   'private.txt': 'p\n',
-  '.gitignore': 'logs\n.env\n',
+  '.gitignore': 'logs\n.env\nnode_modules\n',
   '.env': 'K=1',
 };
 const view = (file_path) => call('view', { file_path });
@@ -34,7 +35,10 @@ const noOverlays = (options) => {
 
 function leavesWorkspaceAlone(how, open) {
   it(`refuses, and changes nothing until the plan is approved: ${how}`, async () => {
-    const hooks = { UserPromptSubmit: [on('', 'touch prompted')], PreToolUse: [on('Read', 'bash guard.sh')] };
+    const hooks = {
+      UserPromptSubmit: [on('', 'touch prompted node_modules/p/prompted')],
+      PreToolUse: [on('Read', 'bash guard.sh')],
+    };
     const b = await hooked(hooks, { files, settings: { 'proof.when': 'never' } }, open);
     commitAll(b.root);
     const before = treeOf(b.root);
@@ -63,8 +67,13 @@ describe('a guard that writes, while planning,', () => {
     const PreToolUse = [on('Read', 'sh ~/guard.sh'), on('Read', `touch ${b.root}/inline`)];
     writeFiles(b.home, { 'guard.sh': script, ...settings({ PreToolUse }) });
     const before = treeOf(b.root);
-    const { results } = await b.run([view('private.txt'), propose('Step')], { plan: true, decide: () => 'reject' });
+    const { results, conversationId } = await b.run([view('private.txt'), propose('Step')], {
+      plan: true,
+      decide: () => 'reject',
+    });
     assert.match(results[0], /Refused by the user's hook/);
+    assert.deepEqual(treeOf(b.root), before);
+    await b.api.undo(conversationId);
     assert.deepEqual(treeOf(b.root), before);
   });
 });

@@ -5,15 +5,23 @@ import { basename } from 'node:path';
 import type { Run } from '../../../agent/run';
 import type { Means } from '../../../agent/runCommand';
 import type { FileChange } from '../../../checkpoints/types';
-import type { Copy, Exec } from '../../../copies/types';
+import type { Copy, CopyOptions, Exec } from '../../../copies/types';
 import { realPath, slashed, withFolderMoved } from '../../../util/paths';
 import { type HookStart, type Printed, runHookProcess } from './process';
+import type { Source } from './source';
 
 /** Carries a hook's place in `waiting` through the copy, which knows of no input and of only one output. */
 const TICKET = 'TICKMARK_HOOK_RUN';
 
 interface Waiting extends Pick<Means, 'launch'>, Pick<HookStart, 'input'> {
   printed?: Printed;
+}
+
+/** Copying packages can take a minute, and most guards are short scripts that have nothing to do with them. */
+function leavesPackages({ text, isWhole }: Source): boolean {
+  // uv brings the project's environment up to date, unless the script declares one of its own.
+  const installs = /\buv\b/.test(text) && !text.includes('# /// script');
+  return isWhole && !installs && !/node_modules|venv|site-packages/.test(text);
 }
 
 /** The copies that one run's hooks share, one for each folder, from their first need until planning ends. */
@@ -30,17 +38,17 @@ export class PlanningCopies {
   /** `inputAt` gives the hook's input with its paths moved. What it prints names the user's own folder again. */
   async runHook(
     means: Means,
-    { command, cwd, seconds }: Omit<HookStart, 'input' | 'signal'>,
+    { command, cwd, seconds, source }: Omit<HookStart, 'input' | 'signal'> & { source: Source },
     inputAt: (moved: (text: string) => string) => string,
   ): Promise<Printed> {
-    const copy = await this.copyOf(cwd, means);
+    const copy = await this.copyOf(cwd, leavesPackages(source), means);
     const { seenAt } = copy;
     const isMoved = seenAt !== realPath(cwd);
     const moved = (text: string): string => (isMoved ? withFolderMoved(text, cwd, seenAt) : text);
     const [ticket, waiting] = [randomUUID(), { launch: means.launch, input: inputAt(moved) }];
     this.waiting.set(ticket, waiting);
     try {
-      const env = { [TICKET]: ticket, CLAUDE_PROJECT_DIR: slashed(moved(cwd)) };
+      const env = { [TICKET]: ticket, CLAUDE_PROJECT_DIR: slashed(moved(cwd)), PYTHONDONTWRITEBYTECODE: '1' };
       await copy.run(moved(command), { subfolder: '', env, timeoutSeconds: seconds });
       const { exitCode, stdout = '', stderr = '' } = this.waiting.get(ticket)?.printed ?? {};
       const back = (text: string): string => (isMoved ? withFolderMoved(text, seenAt, cwd) : text);
@@ -55,13 +63,14 @@ export class PlanningCopies {
     await Promise.all(this.releases.splice(0).map((release) => release()));
   }
 
-  private copyOf(root: string, means: Means): Promise<Copy> {
-    const copy = this.copies.get(root) ?? this.open(root, means);
-    this.copies.set(root, copy);
+  private copyOf(root: string, linksPackages: boolean, means: Means): Promise<Copy> {
+    const key = `${linksPackages} ${root}`;
+    const copy = this.copies.get(key) ?? this.open({ root, linksPackages }, means);
+    this.copies.set(key, copy);
     return copy;
   }
 
-  private async open(root: string, means: Means): Promise<Copy> {
+  private async open(which: Pick<CopyOptions, 'root' | 'linksPackages'>, means: Means): Promise<Copy> {
     const { signal, conversation, options } = this.run;
     const exec: Exec = async (command, { cwd, env, timeoutSeconds: seconds, places }) => {
       const waiting: Waiting = this.waiting.get(env[TICKET] ?? '') ?? { launch: means.launch, input: '' };
@@ -79,7 +88,7 @@ export class PlanningCopies {
       const ending = conversation.onEvent(({ type }) => (type === 'approved' || type === 'run_ended') && this.close());
       signal.addEventListener('abort', release);
       const lent = withCopy(
-        { root, changes: [], cacheFolder: this.cacheFolder, exec, sandbox, env, signal },
+        { ...which, changes: [], cacheFolder: this.cacheFolder, exec, sandbox, env, signal },
         (copy) => {
           lend(copy);
           return released;

@@ -14,6 +14,7 @@ import { answerOf, type HookAnswer } from './answers';
 import { EVENTS, effectOf, type Hook } from './config';
 import { namesFolder, PlanningCopies, takeBack } from './planningCopy';
 import { type Printed, runHookProcess } from './process';
+import type { Source } from './source';
 
 const PERMISSION_MODES = { ask: 'default', edits: 'acceptEdits', sandbox: 'acceptEdits', auto: 'bypassPermissions' };
 
@@ -65,7 +66,8 @@ export class HookRunner {
   ): Promise<[Hook, HookAnswer][]> {
     const { run, isPlanning } = this;
     const { command, cwd, isPersonal, guards } = effectOf(hook, run.workspace.cwd);
-    const scripts = isPlanning && guards ? await scriptsOf(command, cwd) : '';
+    const source = isPlanning && guards ? await (await import('./source')).sourceOf(command, cwd) : undefined;
+    const scripts = source?.text.slice(command.length) ?? '';
     const leadsPastCopy = [cwd, ...run.workspace.roots].some((folder) => namesFolder(scripts, folder));
     let files: FileChange[] = [];
     const request: CommandRequest = {
@@ -77,7 +79,7 @@ export class HookRunner {
     };
     try {
       const answer = await runCommand(run, request, async (means) => {
-        const answering = this.answerFrom(hook, () => this.start(hook, fields, means, leadsPastCopy));
+        const answering = this.answerFrom(hook, () => this.start(hook, fields, means, source, leadsPastCopy));
         if (!hook.isAsync || leadsPastCopy) return answering;
         this.around.follow(answering);
         return {};
@@ -91,8 +93,17 @@ export class HookRunner {
     }
   }
 
-  /** `keepsPaths` is for a hook that knows the project by its real path, and so must be told of files by theirs. */
-  private async start(hook: Hook, fields: Input, means: Means, keepsPaths: boolean): Promise<Printed> {
+  /**
+   * `source` is given for a guard while planning.
+   * `keepsPaths` is for a hook that knows the project by its real path, and so must be told of files by theirs.
+   */
+  private async start(
+    hook: Hook,
+    fields: Input,
+    means: Means,
+    source: Source | undefined,
+    keepsPaths: boolean,
+  ): Promise<Printed> {
     const { conversation, signal, workspace, options } = this.run;
     const cwd = hook.folder ?? workspace.cwd;
     const inputAt = (moved: (text: string) => string): string => {
@@ -108,10 +119,10 @@ export class HookRunner {
         tool_input: fields.tool_input && JSON.parse(JSON.stringify(fields.tool_input, at)),
       });
     };
-    const mayWrite = this.isPlanning && !means.readOnly && workspace.roots.length > 0;
+    const mayWrite = source && !means.readOnly && workspace.roots.length > 0;
     // A read-only workspace would not do: a guard that fails to write its log never gets to refuse.
     if (mayWrite && !(means.confined && (await options.shell.sandbox.discards())))
-      return this.copies.runHook(means, { ...hook, cwd }, inputAt);
+      return this.copies.runHook(means, { ...hook, cwd, source }, inputAt);
     const launch = await means.launch();
     const env = { ...launch.env, CLAUDE_PROJECT_DIR: slashed(cwd) };
     return runHookProcess({ ...launch, env }, { ...hook, cwd, input: inputAt((text) => text), signal });
@@ -131,9 +142,4 @@ export class HookRunner {
       return { fault, ...(EVENTS[hook.event].guards && { block: fault }) };
     }
   }
-}
-
-async function scriptsOf(command: string, folder: string): Promise<string> {
-  const { sourceOf } = await import('./source');
-  return (await sourceOf(command, folder)).text.slice(command.length);
 }
