@@ -1,44 +1,54 @@
 import { t } from '@vscode/l10n';
 import type { VNode } from 'preact';
+import type { JobView } from '../src/transcript/protocol';
 import { elsewhereLabel } from '../src/transcript/words';
 import { Icon, QuietButton, SPINNER } from './controls';
 import { post } from './host';
 import { state } from './store';
 
-const jobOf = (callId: string) => state.value.jobs.find((job) => job.callId === callId);
+/** Undefined for a job that ended with an earlier window. */
+export const jobOf = (callId: string | undefined): JobView | undefined =>
+  state.value.jobs.find((job) => job.callId === callId && !job.elsewhere);
 
-/** A job that the host does not know ended with an earlier window. */
-export function jobState(callId: string): string {
-  const job = jobOf(callId);
+export const hasCrashed = (job: JobView | undefined): boolean =>
+  !!job && !job.isRunning && !job.endedBy && !!job.exitCode;
+
+export function jobState(job: JobView | undefined): string {
   if (!job) return t('ended');
-  return job.exitCode === null ? t('running') : t('exit {0}', job.exitCode);
+  if (job.isRunning) return t('running');
+  const enders = { user: t('ended by you'), stop: t('ended by Stop'), agent: t('ended by the agent') };
+  return job.endedBy ? enders[job.endedBy] : t('exit {0}', job.exitCode ?? '');
 }
 
-export function JobButtons({ callId }: { callId: string }): VNode | null {
-  const job = jobOf(callId);
-  if (!job) return null;
+export function JobButtons({ job: { callId, elsewhere, isRunning } }: { job: JobView }): VNode {
+  const which = { callId, conversationId: elsewhere?.id };
   return (
     <span class="line fixed">
       <QuietButton
         icon="terminal"
         label={t('Show the job’s output')}
-        onClick={() => post({ type: 'job', action: 'reveal', callId })}
+        onClick={() => post({ type: 'job', action: 'reveal', ...which })}
       />
-      {job.exitCode === null && (
+      {isRunning && (
         <QuietButton
           icon="debug-stop"
           label={t('End the job')}
-          onClick={() => post({ type: 'job', action: 'stop', callId })}
+          onClick={() => post({ type: 'job', action: 'stop', ...which })}
         />
       )}
     </span>
   );
 }
 
-/** What goes on out of sight: other conversations, and this one's jobs. */
+function Owner({ id, title }: NonNullable<JobView['elsewhere']>): VNode {
+  const show = (): void => post({ type: 'show', conversationId: id });
+  return <QuietButton icon="comment-discussion" label={t('Show its conversation: {0}', title)} onClick={show} />;
+}
+
+/** What goes on out of sight: other conversations, and every conversation's jobs. */
 export function Background(): VNode | null {
   const { elsewhere, jobs } = state.value;
-  const live = jobs.filter(({ exitCode }) => exitCode === null);
+  const live = jobs.filter(({ isRunning }) => isRunning);
   if (elsewhere.length + live.length === 0) return null;
   return (
     <section class="background" aria-label={t('In the background')}>
@@ -51,13 +61,14 @@ export function Background(): VNode | null {
           {elsewhereLabel(other)}
         </QuietButton>
       ))}
-      {live.map(({ callId, command }) => (
+      {live.map((job) => (
         <div class="row">
           <Icon name="server-process" label={t('running')} />
-          <span class="subject clip mono grow" title={command}>
-            {command}
+          <span class="subject clip mono grow" title={job.command}>
+            {job.command}
           </span>
-          <JobButtons callId={callId} />
+          {job.elsewhere && <Owner {...job.elsewhere} />}
+          <JobButtons job={job} />
         </div>
       ))}
     </section>

@@ -3,7 +3,7 @@ import { t } from '@vscode/l10n';
 import type { ComponentChildren, VNode } from 'preact';
 import type { Call, Item, ItemOf } from '../src/transcript/protocol';
 import { callCount, statusWord, verbOf } from '../src/transcript/words';
-import { JobButtons, jobState } from './Background';
+import { hasCrashed, JobButtons, jobOf, jobState } from './Background';
 import { Fold, Icon, SPINNER } from './controls';
 import { FileLink } from './FileLink';
 import { Markdown } from './Markdown';
@@ -37,7 +37,7 @@ function CallLine({ call, children }: { call: Call; children?: ComponentChildren
   };
   return (
     <>
-      <Icon name={icons[call.status]} />
+      <Icon name={icons[hasCrashed(jobOf(call.job)) ? 'error' : call.status]} />
       <span class="verb clip">{verbOf(call)}</span>
       <span
         class={`subject clip ${call.toolKind === 'command' ? 'mono' : isOnFile ? 'path' : ''}`}
@@ -45,7 +45,9 @@ function CallLine({ call, children }: { call: Call; children?: ComponentChildren
       >
         <bdi>{call.subject}</bdi>
       </span>
-      <span class="outcome clip">{children || (call.job ? jobState(call.job) : call.outcome) || statusWord(call)}</span>
+      <span class="outcome clip">
+        {children || (call.job ? jobState(jobOf(call.job)) : call.outcome) || statusWord(call)}
+      </span>
       {call.confined && <Confined />}
     </>
   );
@@ -56,6 +58,9 @@ export function ToolRow({ item, index }: { item: ItemOf<'tool'>; index: number }
   const isRunning = status === 'running';
   const isAgent = toolKind === 'agent' || toolKind === 'review';
   const edited = status === 'ok' && diffs.length > 0;
+  const job = jobOf(item.job);
+  // The call's own result has only what the job printed in its first second.
+  const lastWords = toolKind === 'command' && hasCrashed(job) ? job?.output : undefined;
   const summary = (
     <CallLine call={item}>
       {edited ? (
@@ -65,15 +70,15 @@ export function ToolRow({ item, index }: { item: ItemOf<'tool'>; index: number }
       )}
     </CallLine>
   );
-  return (
-    <Fold summary={summary} open={isRunning && (output !== '' || calls.length > 0)}>
+  const fold = (
+    <Fold summary={summary} open={!!lastWords || (isRunning && (output !== '' || calls.length > 0))}>
       {() => (
         <>
           {toolKind === 'command' && (subject.length > 24 || subject.includes('\n')) && <Output text={subject} />}
           {toolKind === 'read' && status === 'ok' && (
             <FileLink path={subject} line={Number(/^\s*(\d+)/.exec(output)?.[1] ?? 1)} />
           )}
-          {item.job && <JobButtons callId={item.job} />}
+          {job && <JobButtons job={job} />}
           {item.agent && <p class="muted">{t('Subagent: {0}', item.agent)}</p>}
           {calls.slice(isRunning ? -4 : 0).map((call) => (
             <div class="row">
@@ -83,10 +88,22 @@ export function ToolRow({ item, index }: { item: ItemOf<'tool'>; index: number }
           {diffs.map((diff) => (
             <Diff diff={diff} index={index} />
           ))}
-          {isAgent ? <Markdown text={output} /> : !edited && <Output text={output} tail={toolKind === 'command'} />}
+          {isAgent ? (
+            <Markdown text={output} />
+          ) : (
+            !edited && <Output text={lastWords || output} tail={toolKind === 'command'} />
+          )}
         </>
       )}
     </Fold>
+  );
+  return item.cause ? (
+    <div>
+      {fold}
+      <p class="cause">{item.cause}</p>
+    </div>
+  ) : (
+    fold
   );
 }
 

@@ -31,7 +31,7 @@ export function compose(addition: Omit<Extract<ToWebview, { type: 'compose' }>, 
     references: [...references, ...added],
     images: [...images, ...(addition.images ?? [])],
   });
-  focusMessageBox();
+  if (!addition.isReturned) focusMessageBox();
 }
 
 function beginEdit(seq: number, text: string): void {

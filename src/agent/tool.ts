@@ -16,6 +16,8 @@ export interface ToolResult<Value = never> {
   images?: Image[];
   /** For the chat's row, in the user's language: "12 lines", "exit 1". */
   outcome?: string;
+  /** For the chat's row too: what got in the call's way. */
+  cause?: string;
   /** The call that started the job which is still running. Its row follows that job. */
   job?: string;
   /** The agent that made the call ends here, and returns `value`. */

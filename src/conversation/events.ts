@@ -132,6 +132,8 @@ export const eventSchema = z.discriminatedUnion('type', [
     isError: z.boolean().optional(),
     images: z.array(imageSchema).optional(),
     outcome: z.string().optional(),
+    /** What got in the call's way, in words for the user. */
+    cause: z.string().optional(),
     /** The end of the text that no cut takes, such as a command's exit code. */
     closing: z.string().optional(),
     /** The call that started the job which this result tells of, while that job still ran. */

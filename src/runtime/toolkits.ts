@@ -18,7 +18,7 @@ import { searchService } from './webSearch';
 export function toolkitsOf({ runtime, conversation, workspace, files, shell }: Session): Toolkit[] {
   const jobs: JobList = {
     all: () => runtime.jobs.of(conversation.id),
-    add: (job) => runtime.jobs.add(conversation.id, job),
+    add: (job) => runtime.jobs.add({ conversationId: conversation.id, title: conversation.state.title, job }),
   };
   const places = (): Places => placesIn(workspace, (path) => files.encodingOf(path));
   const mcp = (): McpHub => runtime.mcp.in(conversation.state.worktree);

@@ -120,7 +120,8 @@ export async function discard(session: Session, confirm: (files: string[]) => Pr
   return session.whileIdle(async () => {
     const files = await atRisk(session);
     if (files.length > 0 && !(await confirm(files))) return false;
-    await runtime.jobs.end(conversation.id);
+    const endedJobs = await runtime.jobs.end(conversation.id);
+    if (endedJobs) conversation.append({ type: 'notice', level: 'info', text: endedJobs });
     runtime.mcp.leave(worktree);
     await Promise.all(runtime.checkpoints.foldersOf(workspace).map((snapshots) => snapshots.free()));
     await removeWorktree(worktree.origin, worktree.folder);

@@ -41,7 +41,7 @@ export async function runInFreshShell(shell: ShellContext, text: string, options
     // A test runner may answer Ctrl+C with a clean exit, which proves nothing.
     const exitCode = ending ? ending.exitCode || (command.endedBy ? 130 : 0) : null;
     const printed = output.take();
-    const advice = exitCode === 0 ? '' : command.watch?.causes(printed, true);
+    const advice = exitCode === 0 ? '' : command.watch?.causes(printed, true).forModel;
     return { exitCode, output: advice ? `${printed}\n[${advice}]` : printed };
   } finally {
     // A server that one check leaves behind must not answer for the next.

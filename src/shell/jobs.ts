@@ -1,5 +1,16 @@
+import { t } from '@vscode/l10n';
 import { Emitter } from '../util/async';
+import { oneLine } from '../util/text';
 import type { Command } from './command';
+
+export interface RunningJob {
+  conversationId: string;
+  /** The conversation's. */
+  title: string;
+  job: Command;
+}
+
+export const namesOf = (jobs: readonly Command[]): string => jobs.map(({ text }) => oneLine(text, 60)).join(', ');
 
 /** Every conversation's background jobs. They outlive a closed conversation, which finds them when it opens again. */
 export class Jobs {
@@ -7,12 +18,20 @@ export class Jobs {
   /** A job has started or ended. */
   readonly onChange = this.changed.on;
   private readonly lists = new Map<string, Command[]>();
+  private readonly titles = new Map<string, string>();
   /** The conversation of each piece of work that nobody waits for, and that is no job. */
   private readonly unawaited = new Map<Promise<unknown>, string>();
 
   /** A job's id is its place in this list, from 1. */
   of(conversationId: string): readonly Command[] {
     return this.lists.get(conversationId) ?? [];
+  }
+
+  get running(): RunningJob[] {
+    return [...this.lists].flatMap(([conversationId, list]) => {
+      const title = this.titles.get(conversationId) ?? '';
+      return list.filter(({ isRunning }) => isRunning).map((job) => ({ conversationId, title, job }));
+    });
   }
 
   /** Whether a process that the conversation started is still there, in a job, left by `&` or in an async hook. */
@@ -29,7 +48,8 @@ export class Jobs {
   }
 
   /** Returns the job's id. */
-  add(conversationId: string, job: Command): string {
+  add({ conversationId, title, job }: RunningJob): string {
+    this.titles.set(conversationId, title);
     const list = [...this.of(conversationId), job];
     this.lists.set(conversationId, list);
     job.onOver(() => this.changed.fire());
@@ -37,11 +57,15 @@ export class Jobs {
     return String(list.length);
   }
 
-  /** Ends the jobs of one conversation, or of all. */
-  async end(conversationId?: string): Promise<void> {
+  /** Ends the jobs of one conversation, or of all. If any was running, gives words for the user that name them. */
+  async end(conversationId?: string): Promise<string | undefined> {
     const ids = conversationId === undefined ? [...this.lists.keys()] : [conversationId];
-    await Promise.all(ids.flatMap((id) => this.of(id)).map((job) => job.kill('user')));
+    const running = ids.flatMap((id) => this.of(id)).filter(({ isRunning }) => isRunning);
+    await Promise.all(running.map((job) => job.kill('user')));
     for (const id of ids) this.lists.delete(id);
+    return running.length > 0
+      ? t('These jobs were still running, and have been ended: {0}', namesOf(running))
+      : undefined;
   }
 }
 

@@ -56,11 +56,16 @@ export class CallRows {
     if (row) this.list.append(row, 'output', text);
   }
 
-  finish({ callId, thread, text, isError, refused, outcome, job }: EventOf<'result'>): void {
+  finish({ callId, thread, text, isError, refused, outcome, cause, job }: EventOf<'result'>): void {
     const request = this.requested.get(callId);
     const row = this.rows.get(callId);
     const nested = this.nested.get(callId);
-    const ending = { status: refused ? 'refused' : isError ? 'error' : 'ok', outcome, ...(job && { job }) } as const;
+    const ending = {
+      status: refused ? 'refused' : isError ? 'error' : 'ok',
+      outcome,
+      ...(cause && { cause }),
+      ...(job && { job }),
+    } as const;
     const output = clipMiddle(text, OUTPUT_CHARS);
     if (row) {
       this.end(row, { ...ending, output });

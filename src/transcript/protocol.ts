@@ -23,6 +23,8 @@ export interface Call {
   subject: string;
   status: 'running' | 'ok' | 'error' | 'refused' | 'interrupted';
   outcome?: string;
+  /** What got in its way, such as the sandbox. */
+  cause?: string;
   /** It ran in the sandbox. */
   confined?: boolean;
   /** The call that started the job which this one left running. */
@@ -120,7 +122,13 @@ export interface StepView extends PlannedStep {
 export interface JobView {
   callId: string;
   command: string;
-  exitCode: number | null;
+  isRunning: boolean;
+  exitCode?: number;
+  endedBy?: 'user' | 'agent' | 'stop';
+  /** The end of what it printed, once it is over. */
+  output?: string;
+  /** The conversation that started it, if not the one on show. */
+  elsewhere?: { id: string; title: string };
 }
 
 /** A conversation that works or waits while another is on show. */
@@ -213,8 +221,18 @@ export type ToWebview =
   | { type: 'earlier'; first: number; items: Item[] }
   /** `now` is the host's time, since the editor may be on another machine. */
   | { type: 'update'; patches: Patch[]; state: Partial<ChatState>; now: number }
-  /** Adds to the draft, and puts the cursor in the box. With `replaces`, it is still an edit of that message. */
-  | { type: 'compose'; text?: string; references?: Reference[]; images?: Image[]; replaces?: number }
+  /**
+   * Adds to the draft, and puts the cursor in the box. With `replaces`, it is still an edit of that message.
+   * A message that `isReturned` comes at any time, and leaves the cursor where it is.
+   */
+  | {
+      type: 'compose';
+      isReturned?: boolean;
+      text?: string;
+      references?: Reference[];
+      images?: Image[];
+      replaces?: number;
+    }
   | { type: 'completions'; query: string; entries: Completion[] }
   | { type: 'showPlan' };
 
@@ -243,7 +261,7 @@ export const toHostSchema = z.discriminatedUnion('type', [
     path: z.string().optional(),
   }),
   request('show', { conversationId: z.string() }),
-  request('job', { action: z.enum(['stop', 'reveal']), callId: z.string() }),
+  request('job', { action: z.enum(['stop', 'reveal']), callId: z.string(), conversationId: z.string().optional() }),
   request('stop', {}),
   request('resume', { taskId: z.number().optional() }),
   request('dismiss', { taskId: z.number() }),

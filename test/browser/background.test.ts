@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { chatOf, gate } from '../support/chat';
-import { bash, propose } from '../support/plans';
+import { bash, complete, propose } from '../support/plans';
 import { planThenExecute } from '../support/sample';
-import { until } from '../support/scratch';
+import { until, writeFiles } from '../support/scratch';
 import { call, textOf } from '../support/scriptedModel';
 import { useWindow } from './shared';
 
@@ -40,23 +40,63 @@ describe('what goes on out of sight', () => {
     await bench.page.locator('.notification-toast').getByText('Tickmark will ask again about: touch').waitFor();
   });
 
-  it('is a job, whose row follows it and which the user can look at and stop', async () => {
+  it('is a job, which the user can see and stop from anywhere, and whose row says how it ended', async () => {
     const { bench, model } = await useWindow({ settings: { 'tickmark.approval': 'auto' } });
-    const chat = chatOf(bench);
-    model.script(call('bash', { command: 'echo list""ening; sleep 600', background: true }));
+    const [chat, { page }] = [chatOf(bench), bench];
+    const job = (command) => call('bash', { command, background: true });
+    const crashing = job('until [ -e go ]; do sleep 0.1; done; echo Port" "taken; exit 3');
+    model.script(job('echo list""ening; sleep 600'), bash('sleep 601 &'), crashing);
     await chat.open();
-    await chat.ask('Start the server.');
+    await chat.ask('Start the servers.');
     await chat.row('sleep 600').getByText('running').waitFor();
-    await chat.card('In the background').getByRole('button', { name: 'Show the job’s output' }).click();
-    await bench.page.locator('.xterm-rows').getByText('listening').waitFor();
+    writeFiles(bench.root, { go: '' });
+    await bench.chat.getByText('Port taken').waitFor();
+    await chat.row('until').getByText('exit 3', { exact: true }).waitFor();
+
+    await bench.command('Tickmark: New chat');
+    await bench.chat.locator('.welcome').waitFor();
+    const server = chat.card('In the background').locator('.row', { hasText: 'sleep 600' });
+    await server.getByRole('button', { name: 'Show the job’s output' }).click();
+    await page.locator('.xterm-rows').getByText('listening').waitFor();
     assert.deepEqual(await chat.audit(), []);
     await bench.screenshot('background-job');
-    await chat.button('End the job').click();
-    await chat
-      .row('sleep 600')
-      .getByText(/exit \d+/)
-      .waitFor();
+    await server.getByRole('button', { name: 'End the job' }).click();
+
+    await bench.command('Tickmark: Show history');
+    const entry = page.locator('.quick-input-list .monaco-list-row', { hasText: 'Start the servers' });
+    await entry.hover();
+    await entry.getByRole('button', { name: 'Delete' }).click();
+    await page.getByText('This ends its running jobs: sleep 601 &').waitFor();
+    await page.getByRole('button', { name: 'Cancel' }).click();
+    await entry.click();
+
+    await page.locator('.statusbar').getByText('1 job').click();
+    const listed = page.locator('.quick-input-list .monaco-list-row', { hasText: 'sleep 601' });
+    await listed.hover();
+    await bench.screenshot('background-jobs-list');
+    await listed.getByRole('button', { name: 'End the job' }).click();
+    for (const command of ['sleep 600', 'sleep 601']) await chat.row(command).getByText('ended by you').waitFor();
     await chat.card('In the background').waitFor({ state: 'hidden' });
+    await page.keyboard.press('Escape');
+    await bench.screenshot('background-jobs-ended');
+  });
+
+  it('never takes the keyboard as a plan starts, a command runs and a file is made', async () => {
+    const { bench, model } = await useWindow({ settings: { 'tickmark.approval': 'auto' } });
+    const [chat, { page }, thinking] = [chatOf(bench), bench, gate()];
+    const file = call('create', { file_path: 'a.ts', content: 'export {};' });
+    model.script(propose('Step'), () => thinking.opened.then(() => bash('echo hello')), file, complete(1));
+    await planThenExecute(bench, 'Do it.');
+    await chat.button('Approve').first().click();
+    await page.keyboard.press('F1');
+    await page.keyboard.type('zoom');
+    thinking.open();
+    await bench.chat.locator('.items > .figures').waitFor();
+    await page.keyboard.type(' in');
+    await bench.screenshot('background-palette');
+    const input = page.locator('.quick-input-box input');
+    assert.deepEqual([await input.isVisible(), await input.inputValue()], [true, '>zoom in']);
+    await page.keyboard.press('Escape');
   });
 });
 

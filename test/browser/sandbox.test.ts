@@ -42,6 +42,7 @@ const SERVER = `require('node:http').createServer((_, r) => r.end('from inside')
     );
     await chat.send('Go.');
     await bench.chat.getByText('It would run outside the sandbox').waitFor();
+    await bench.chat.locator('.cause').getByText(`The sandbox refused to connect to 127.0.0.1:${host.port}.`).waitFor();
     const url = await bench.chat.getByRole('link', { name: 'Open in the browser' }).getAttribute('href');
     assert.equal(await (await fetch(url)).text(), 'from inside');
     await bench.screenshot('sandbox-run', chat.sidebar);

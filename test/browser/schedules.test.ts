@@ -33,7 +33,7 @@ describe('a scheduled task', () => {
     model.script(create('report.md', 'Nothing fails.\n'));
     await press('Run now');
     await row.getByText('waiting for you').waitFor();
-    const toast = page.locator('.notification-toast', { hasText: 'Scheduled task: Tickmark is waiting for you.' });
+    const toast = page.locator('.notification-toast', { hasText: /Scheduled task “.+”: Tickmark is waiting for you/ });
     await toast.waitFor();
     assert.ok(await bench.chat.getByText('It is scheduled.').first().isVisible());
     await bench.screenshot('schedule-list');

@@ -86,7 +86,8 @@ export async function withRuntime<T>(
   } finally {
     await runtime.sessions.standings.settled();
     runtime.dispose();
-    await runtime.jobs.end();
+    const endedJobs = await runtime.jobs.end();
+    if (endedJobs) complain(runtime.secrets.redact(endedJobs));
     await runtime.checkpoints.windDown(WIND_DOWN_MS);
   }
 }

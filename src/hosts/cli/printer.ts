@@ -140,6 +140,7 @@ export class Printer {
     const outcome = item.outcome ?? statusWord(item);
     this.finish([outcome, status === 'error' ? 'red' : 'dim']);
     if (toolKind === 'command' || (status === 'error' && toolKind !== 'review')) this.screen.indented(tailOf(output));
+    if (item.cause) this.screen.line([`  ${item.cause}`, 'yellow']);
   }
 
   private check(item: ItemOf<'check'>, state: Printed): void {

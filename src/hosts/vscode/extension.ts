@@ -11,6 +11,7 @@ import { editorDiagnostics } from './files/language';
 import { watchBorrowedTabs } from './files/open';
 import { watchServers } from './files/servers';
 import type { Host } from './host';
+import { activateJobs } from './jobs';
 import { editorMcp } from './mcp';
 import { editorModel } from './models/editorModel';
 import { registerRunCommands } from './runCommands';
@@ -24,7 +25,10 @@ export function activate(context: vscode.ExtensionContext): TickmarkApi {
   if (vscode.l10n.bundle) configureTranslations({ contents: vscode.l10n.bundle });
   const { subscriptions } = context;
   const log = vscode.window.createOutputChannel('Tickmark', { log: true });
-  const mcp = editorMcp(() => runtime.mcp);
+  const mcp = editorMcp(
+    () => runtime.mcp,
+    () => runtime.sessions.elsewhere.length > 0 && !runtime.sessions.current.running,
+  );
   const runtime: Runtime = createRuntime({
     config: editorConfig(context, log),
     secrets: context.secrets,
@@ -43,6 +47,7 @@ export function activate(context: vscode.ExtensionContext): TickmarkApi {
   registerRunCommands(host, chat);
   registerSetupCommands(host);
   activateSchedules(host);
+  activateJobs(host);
   registerCommand(host, 'mcpServers', () => mcp.showServers(runtime.config.workspace));
   const logEnds = runtime.sessions.onEvent(({ session, event }) => {
     if (event.type !== 'run_ended') return;

@@ -1,10 +1,13 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import { type HistoryEntry, searchHistory } from '../../conversation/history';
+import type { Runtime } from '../../runtime/runtime';
 import type { Sessions } from '../../runtime/sessions';
+import type { Jobs } from '../../shell/jobs';
 import { historyLabel } from '../../transcript/labels';
 import { oneLine } from '../../util/text';
 import { escapeIcons, showMarkdown } from './display';
+import { jobsThatEnd } from './jobs';
 
 type Action = 'open' | 'rename' | 'export' | 'delete';
 
@@ -63,17 +66,18 @@ async function rename(sessions: Sessions, { id, title }: HistoryEntry): Promise<
   if (typed) await sessions.use(id, ({ conversation }) => conversation.append({ type: 'renamed', title: typed }));
 }
 
-async function remove(sessions: Sessions, { id, title }: HistoryEntry): Promise<void> {
+async function remove(sessions: Sessions, { id, title }: HistoryEntry, jobs: Jobs): Promise<void> {
   const atRisk = await sessions.countAtRisk(id).catch(() => 0);
   const loss =
     atRisk > 0 ? `${t('Its worktrees go with it. Files with changes that you have not applied: {0}', atRisk)}\n\n` : '';
-  const detail = loss + t('Its checkpoints go with it, so its changes can no longer be undone.');
+  const detail =
+    jobsThatEnd(jobs, id) + loss + t('Its checkpoints go with it, so its changes can no longer be undone.');
   const question = t('Delete "{0}"?', title || t('Untitled'));
   if (await vscode.window.showWarningMessage(question, { modal: true, detail }, t('Delete'))) await sessions.delete(id);
 }
 
 /** Lets the user search, open, rename, export and delete conversations. Says whether one was opened. */
-export async function showHistory(sessions: Sessions): Promise<boolean> {
+export async function showHistory({ sessions, jobs }: Runtime): Promise<boolean> {
   for (;;) {
     const choice = await pick(sessions);
     if (!choice) return false;
@@ -86,6 +90,6 @@ export async function showHistory(sessions: Sessions): Promise<boolean> {
       await showMarkdown(await sessions.use(entry.id, (session) => session.toMarkdown()));
       return false;
     }
-    await (action === 'rename' ? rename : remove)(sessions, entry);
+    await (action === 'rename' ? rename : remove)(sessions, entry, jobs);
   }
 }

@@ -14,8 +14,11 @@ const SIGN_IN_TIMEOUT_MS = 600_000;
 
 type EditorMcp = McpPrompts & vscode.Disposable & { showServers(workspace: Workspace): Promise<void> };
 
-/** The editor's side of MCP: its prompts, its logs and its list of servers. `hub` is not called before a server starts. */
-export function editorMcp(hub: () => McpHub): EditorMcp {
+/**
+ * The editor's side of MCP: its prompts, its logs and its list of servers. `hub` is not called before a server starts.
+ * `isBehind` says that only work out of sight goes on, such as a scheduled task.
+ */
+export function editorMcp(hub: () => McpHub, isBehind: () => boolean): EditorMcp {
   const channels = new Map<string, vscode.OutputChannel>();
   const channelOf = (name: string): vscode.OutputChannel => {
     const channel = channels.get(name) ?? vscode.window.createOutputChannel(`Tickmark MCP: ${name}`);
@@ -24,7 +27,12 @@ export function editorMcp(hub: () => McpHub): EditorMcp {
   };
   let disposed = false;
   return {
-    askInput,
+    async askInput(name, input) {
+      // A box that opens by itself would take the keys that the user is typing elsewhere.
+      const call = escapeLinks(t('The MCP server {0} needs a value from you.', name));
+      const isWanted = !isBehind() || (await vscode.window.showInformationMessage(call, t('Enter it')));
+      return isWanted ? askInput(name, input) : undefined;
+    },
     offerSignIn: (name) => void offerSignIn(hub(), name),
     forward: async (url) => (await vscode.env.asExternalUri(vscode.Uri.parse(url))).toString(true),
     // A `Uri` would decode the query and encode it differently. This command takes the text as it is.

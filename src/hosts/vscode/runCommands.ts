@@ -40,7 +40,7 @@ export function registerRunCommands(host: Host, chat: Chat): void {
       sessions.startNew();
       return focusChat();
     },
-    history: async () => (await showHistory(sessions)) && focusChat(),
+    history: async () => (await showHistory(host.runtime)) && focusChat(),
     stop: () => sessions.current.stop(),
     async resume(argument) {
       const { events, plan } = sessions.current.conversation;

@@ -1,4 +1,5 @@
-// What the model is told about the sandbox.
+// What the model and the user are told about the sandbox.
+import { t } from '@vscode/l10n';
 
 const WAY_OUT = 'call bash again with "unsandboxed": true, which asks the user';
 
@@ -12,23 +13,27 @@ export const nextStep = (planning: boolean): string =>
 
 const READ_ONLY = /read-only file ?system|\bEROFS\b/i;
 
-/** How programs say that they met each limit, and that limit. */
-const SIGNS: [RegExp, string][] = [
+/** How programs say that they met each limit, and that limit for the model and for the user. */
+const SIGNS: [RegExp, string, () => string][] = [
   [
     new RegExp(`${READ_ONLY.source}|resource busy|EBUSY|operation not permitted|EPERM|no new privileges`, 'i'),
     "only the workspace and /tmp can be written, without git's hooks and config or the editor's and Tickmark's settings",
+    () => t('The sandbox allows no writes outside the workspace, or to its protected settings.'),
   ],
   [
     /permission denied|EACCES|\/\.(ssh|aws|gnupg|kube|config)\b|credentials|unauthori[sz]ed|failed to sign|E401|ENEEDAUTH/i,
     'keys and credentials are hidden',
+    () => t('The sandbox hides your keys and sign-ins, which may be the cause.'),
   ],
   [
     /network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|resolve host|name resolution|fetch failed/i,
     'the network is off, but for allowed hosts through the proxy in $HTTPS_PROXY',
+    () => t('The sandbox has no network, except for the hosts that you allow.'),
   ],
   [
     /connection refused|ECONNREFUSED|(n[o']t|failed to) connect|\.sock\b/i,
     "this computer's own ports and sockets cannot be reached",
+    () => t('The sandbox cannot reach this computer’s own ports and sockets.'),
   ],
 ];
 
@@ -39,8 +44,13 @@ interface Aftermath {
   movedAside: readonly string[];
 }
 
-/** Says how the sandbox got in a command's way. Empty if the command went well. */
-export function causesOf({ output, failed, refusedHosts, movedAside }: Aftermath): string {
+/** How the sandbox got in a command's way. Each is empty if there is nothing to say. */
+export interface Causes {
+  forModel: string;
+  forUser: string;
+}
+
+export function causesOf({ output, failed, refusedHosts, movedAside }: Aftermath): Causes {
   // A pipe may hide a failure, but a read-only file system hardly ever has another cause.
   const limits = SIGNS.filter(([sign]) => (failed || READ_ONLY.test(output)) && sign.test(output));
   const causes = [
@@ -50,5 +60,11 @@ export function causesOf({ output, failed, refusedHosts, movedAside }: Aftermath
     limits.length > 0 && `The sandbox may be the cause: ${limits.map(([, limit]) => limit).join('; ')}.`,
   ].filter(Boolean);
   // A quiet program, such as `curl -s`, leaves no sign.
-  return causes.join(' ') || (failed && output.trim() === '' ? 'This ran in the sandbox, which may be the cause.' : '');
+  const isSilent = failed && output.trim() === '';
+  // The user has a notice of each file that was moved aside.
+  const refusal = refusedHosts.length > 0 && t('The sandbox refused to connect to {0}.', refusedHosts.join(', '));
+  return {
+    forModel: causes.join(' ') || (isSilent ? 'This ran in the sandbox, which may be the cause.' : ''),
+    forUser: refusal || limits.map(([, , words]) => words()).join(' '),
+  };
 }

@@ -1,4 +1,5 @@
 import type { ProcessTree } from '../processTree';
+import type { Causes } from './advice';
 
 /** What makes a shell a confined one. */
 export interface Confinement {
@@ -18,6 +19,6 @@ export interface Watch {
   /** The command has ended or become a job. Takes away what it must not leave behind. */
   waitEnded(): void;
   ended(): void;
-  /** For the model: how the sandbox has got in the command's way since the last call. It may be empty. */
-  causes(output: string, failed: boolean): string;
+  /** How the sandbox has got in the command's way since the last call. */
+  causes(output: string, failed: boolean): Causes;
 }

@@ -22,7 +22,7 @@ export function report(command: Command, note: string): ToolResult {
     byUser &&
       (callId && !isRunning ? '[The user ended this job.]' : '[The user interrupted this command in the terminal.]'),
     ending && `[exit code ${ending.exitCode}]`,
-    causes && `[${causes} ${nextStep(command.isThrowaway)}]`,
+    causes?.forModel && `[${causes.forModel} ${nextStep(command.isThrowaway)}]`,
     note && `[${note}]`,
   ];
   const standing = lines.filter(Boolean).join('\n');
@@ -33,6 +33,7 @@ export function report(command: Command, note: string): ToolResult {
     closing,
     isError: ending !== undefined && ending.exitCode !== 0,
     outcome: isRunning ? t('in the background') : ended,
+    ...(causes?.forUser && { cause: causes.forUser }),
     ...(isRunning && { job: callId }),
   };
 }

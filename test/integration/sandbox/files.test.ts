@@ -27,6 +27,7 @@ describeSandbox('the sandbox’s files', () => {
     assert.equal(wrote, `wrote in.txt\nwrote ${b.home}/shared/b\nwrote ${name}\n${OK}`);
     assert.match(later, /^x\nls: .*No such file/);
     assert.match(failed, /Read-only file system[\s\S]*The sandbox may be the cause.*"unsandboxed": true/);
+    assert.ok(b.events('result').some(({ cause }) => /^The sandbox allows no writes outside/.test(cause)));
     const made = [join(b.root, 'in.txt'), join(b.home, 'shared/b'), join(b.home, 'out.txt'), name];
     assert.deepEqual(made.map(existsSync), [true, true, false, false]);
   });

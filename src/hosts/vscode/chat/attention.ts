@@ -3,15 +3,19 @@ import * as vscode from 'vscode';
 import type { AskUser } from '../../../agent/approvals';
 import type { Outcome } from '../../../conversation/events';
 import type { Runtime } from '../../../runtime/runtime';
+import { oneLine } from '../../../util/text';
+import { escapeLinks } from '../display';
 
-/** Notifies when something waits or a run ends out of sight. Notifications make links of text, so none is the model's. */
+/** Notifies when something waits or a run ends out of sight. */
 export function callForAttention(
   { sessions, schedules }: Runtime,
   isVisible: () => boolean,
 ): vscode.Disposable & { ask: AskUser } {
-  const notify = async (conversationId: string, text: string): Promise<void> => {
+  const notify = async (conversationId: string, title: string, text: string): Promise<void> => {
     if (conversationId === sessions.current.conversation.id && isVisible()) return;
-    const message = schedules.isRun(conversationId) ? t('Scheduled task: {0}', text) : text;
+    const message = schedules.isRun(conversationId)
+      ? t('Scheduled task “{0}”: {1}', escapeLinks(oneLine(title, 60)), text)
+      : text;
     if (!(await vscode.window.showInformationMessage(message, t('Show')))) return;
     sessions.show(conversationId);
     await vscode.commands.executeCommand('tickmark.focusChat');
@@ -26,13 +30,13 @@ export function callForAttention(
       failed: t('Tickmark ran into an error.'),
     };
     const text = texts[event.outcome];
-    if (text) void notify(session.conversation.id, text);
+    if (text) void notify(session.conversation.id, session.conversation.state.title, text);
   });
   return {
     async ask({ conversationId, ask }) {
       const text =
         ask.kind === 'plan' ? t('Tickmark has a plan for you to look at.') : t('Tickmark is waiting for you.');
-      void notify(conversationId, text);
+      void notify(conversationId, sessions.busy.find(({ id }) => id === conversationId)?.title ?? '', text);
       return undefined;
     },
     dispose: () => ends.dispose(),

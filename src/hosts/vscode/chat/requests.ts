@@ -41,7 +41,7 @@ async function send({ host, view, showUndo }: ChatParts, message: Request<'send'
   const { text, references, images, replaces } = message;
   const session = host.runtime.sessions.current;
   const giveBack = (error?: unknown): void => {
-    view.post({ type: 'compose', text, references, images, replaces });
+    view.post({ type: 'compose', text, references, images, replaces, isReturned: true });
     if (error) showError(host, 'chat', error);
   };
   const [, word = '', rest = ''] = /^(\/\S+)\s*(.*)$/s.exec(text) ?? [];
@@ -99,9 +99,9 @@ export function requestListener(chat: ChatParts): (message: unknown) => Promise<
     },
     worktree: ({ action, conversationId, path }) => run(`${action}Worktree`, conversationId, path),
     show: ({ conversationId }) => sessions.show(conversationId),
-    job: ({ action, callId }) =>
+    job: ({ action, callId, conversationId }) =>
       host.runtime.jobs
-        .of(sessions.current.conversation.id)
+        .of(conversationId ?? sessions.current.conversation.id)
         .find((job) => job.callId === callId)
         ?.[action](),
     async complete({ query }) {

@@ -8,7 +8,7 @@ import type { ChatState, Reference } from '../../../transcript/protocol';
 import type { Transcript } from '../../../transcript/transcript';
 import { Emitter } from '../../../util/async';
 import { messageOf } from '../../../util/errors';
-import { oneLine } from '../../../util/text';
+import { jobViews } from '../jobs';
 import { approvalMode } from './approvalMode';
 import { linesOf } from './editor';
 
@@ -62,11 +62,7 @@ export class StateSource {
       activity: (running && transcript.activity) || null,
       ...planViewOf(conversation.plan, (taskId, stepId) => session.isChecking(taskId, stepId)),
       faults: [...conversation.state.faults].filter((fault) => fault === 'damaged' || !running),
-      jobs: this.runtime.jobs.of(conversation.id).map(({ callId = '', text, ending }) => ({
-        callId,
-        command: oneLine(text, 200),
-        exitCode: ending?.exitCode ?? null,
-      })),
+      jobs: jobViews(this.runtime.jobs, conversation.id),
       elsewhere: this.runtime.sessions.elsewhere,
       usage: { total: conversation.usage, context: conversation.state.main.tokens, window: this.contextWindow },
       localServers: this.localServers,

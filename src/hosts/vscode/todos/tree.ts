@@ -40,7 +40,7 @@ export function activateTodos(host: Host, chat: Chat): void {
     try {
       await view.reveal(item, { select: false });
     } finally {
-      if (wasInChat) await vscode.commands.executeCommand('tickmark.focusChat');
+      if (wasInChat) await vscode.commands.executeCommand('tickmark.chat.focus', { preserveFocus: true });
     }
   };
 

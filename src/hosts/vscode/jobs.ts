@@ -1,0 +1,71 @@
+import { t } from '@vscode/l10n';
+import * as vscode from 'vscode';
+import type { Command } from '../../shell/command';
+import { type Jobs, namesOf, type RunningJob } from '../../shell/jobs';
+import type { JobView } from '../../transcript/protocol';
+import { oneLine } from '../../util/text';
+import { registerCommand } from './commands';
+import { escapeIcons } from './display';
+import type { Host } from './host';
+
+type Item = vscode.QuickPickItem & RunningJob;
+
+/** All the jobs of the conversation on show, and the running ones of the others. */
+export function jobViews(jobs: Jobs, shownId: string): JobView[] {
+  const viewOf = ({ callId = '', text, isRunning, ending, endedBy, lastOutput }: Command): JobView => ({
+    callId,
+    command: oneLine(text, 200),
+    isRunning,
+    ...(!isRunning && { exitCode: ending?.exitCode, endedBy, output: lastOutput }),
+  });
+  const others = jobs.running.filter(({ conversationId }) => conversationId !== shownId);
+  return [
+    ...jobs.of(shownId).map(viewOf),
+    ...others.map(({ conversationId: id, title, job }) => ({ ...viewOf(job), elsewhere: { id, title } })),
+  ];
+}
+
+/** A paragraph for a dialog that is about to end a conversation's jobs. Empty if none runs. */
+export function jobsThatEnd(jobs: Jobs, conversationId: string): string {
+  const running = jobs.of(conversationId).filter(({ isRunning }) => isRunning);
+  return running.length > 0 ? `${t('This ends its running jobs: {0}', namesOf(running))}\n\n` : '';
+}
+
+function showJobs({ runtime: { jobs } }: Host): void {
+  const picker = vscode.window.createQuickPick<Item>();
+  const buttons = [{ iconPath: new vscode.ThemeIcon('debug-stop'), tooltip: t('End the job') }];
+  const fill = (): void => {
+    picker.items = jobs.running.map((each) => ({
+      ...each,
+      label: escapeIcons(oneLine(each.job.text, 80)),
+      description: escapeIcons(each.title),
+      buttons,
+    }));
+    picker.placeholder = picker.items.length > 0 ? t('Choose a job to see its output') : t('No job is running.');
+  };
+  const parts = vscode.Disposable.from(jobs.onChange(fill), picker);
+  picker.onDidTriggerItemButton(({ item }) => item.job.stop());
+  picker.onDidAccept(() => {
+    picker.selectedItems[0]?.job.reveal();
+    picker.hide();
+  });
+  picker.onDidHide(() => parts.dispose());
+  fill();
+  picker.show();
+}
+
+/** Keeps every conversation's running jobs in sight, also while the chat is closed. */
+export function activateJobs(host: Host): void {
+  const { jobs } = host.runtime;
+  const item = vscode.window.createStatusBarItem('tickmark.jobs', vscode.StatusBarAlignment.Left);
+  Object.assign(item, { name: t('Tickmark: running jobs'), command: 'tickmark.jobs' });
+  const draw = (): void => {
+    const { running } = jobs;
+    item.text = `$(server-process) ${running.length === 1 ? t('1 job') : t('{0} jobs', running.length)}`;
+    item.tooltip = running.map(({ job }) => oneLine(job.text, 80)).join('\n');
+    if (running.length > 0) item.show();
+    else item.hide();
+  };
+  registerCommand(host, 'jobs', () => showJobs(host));
+  host.context.subscriptions.push(item, jobs.onChange(draw));
+}
