@@ -16,8 +16,9 @@ export interface ProofEntry {
 }
 
 /** Whether a proof stands against the work: tests are broken or weakened, or the change kept it from saying. */
-export function isAlarm({ proof: { verdict }, isInconclusive }: ProofRecord): boolean {
-  return verdict === 'broken' || verdict === 'weakened' || isInconclusive === true;
+export function isAlarm({ proof: { verdict, weakened }, isInconclusive }: ProofRecord): boolean {
+  if (verdict === 'unknown') return isInconclusive === true || weakened.length > 0;
+  return verdict === 'broken' || verdict === 'weakened';
 }
 
 /** No later run answers for what came before such an entry. A proof that was skipped or turned off is not one. */
