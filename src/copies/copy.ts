@@ -5,6 +5,7 @@ import { mkdir, readdir } from 'node:fs/promises';
 import { basename, delimiter, join, posix, relative } from 'node:path';
 import { t } from '@vscode/l10n';
 import { lstatOf } from '../checkpoints/disk';
+import { BLOCK_BYTES } from '../checkpoints/objects';
 import type { Environment } from '../shell/environment';
 import { withMounts } from '../shell/sandbox/bubblewrap';
 import type { Place } from '../shell/sandbox/places';
@@ -19,7 +20,7 @@ import { isAsListed, Mirror } from './mirror';
 import { lenderFor, type Picture, takePicture, withOverrides } from './picture';
 import { extentOf } from './repository';
 import type { Copy, CopyOptions, Overrides } from './types';
-import { withWorkFolder } from './workFolders';
+import { TREE, withWorkFolder } from './workFolders';
 
 const PROBE_SECONDS = 10;
 
@@ -55,7 +56,7 @@ async function packagesOf(top: string, listing: Listing, env: Environment): Prom
   return digest([places.sort(), await Promise.all(places.map(stateOf))]);
 }
 
-/** Copies `top`, which is the project or the repository around it. `scrub` leaves only what may stay in storage. */
+/** Copies `top`, which is the project or the repository around it. `scrub` leaves only what may stay in storage, and gives its size. */
 async function openCopy(options: CopyOptions, work: string, top: string, bwrap: string | undefined) {
   const { exec, sandbox, signal } = options;
   const root = realPath(options.root);
@@ -63,7 +64,7 @@ async function openCopy(options: CopyOptions, work: string, top: string, bwrap: 
   const fromTop = (overrides: Overrides): Overrides =>
     new Map([...overrides].map(([path, content]) => [posix.join(prefix, path), content]));
   const isMoved = sandbox?.canMove ?? bwrap !== undefined;
-  const copyTop = join(work, 'tree', basename(top));
+  const copyTop = join(work, TREE, basename(top));
   const [seenTop, lender] = isMoved ? [top, join(work, 'borrowed')] : [copyTop, top];
   const [folder, seenAt] = [join(copyTop, prefix), join(seenTop, prefix)];
 
@@ -89,13 +90,18 @@ async function openCopy(options: CopyOptions, work: string, top: string, bwrap: 
     },
   });
   const lending = new Mirror(lender, { source: top });
+  /** The copy holds the new tree, and nothing has run in it. */
+  let isNewTree = false;
   const show = async (overrides: Overrides): Promise<void> => {
+    if (isNewTree && overrides.size === 0) return;
+    isNewTree = false;
     const shown = withOverrides(top, listing, fromTop(overrides));
     await mirror.sync(shown);
     if (isMoved) await lending.sync(lenderFor(top, shown, borrowed, (path) => !!lstatOf(join(top, path))?.isFile()));
   };
   const packages = await packagesOf(top, listing, options.env);
   await show(new Map());
+  isNewTree = true;
   if ((await options.isCurrent?.()) === false) throw new Outdated(root);
 
   // Tickmark writes the rest of `work` with the user's rights, so a confined test must not put links there.
@@ -152,6 +158,7 @@ async function openCopy(options: CopyOptions, work: string, top: string, bwrap: 
     },
     show,
     async run(text, { subfolder, env, timeoutSeconds, signal: ownSignal }) {
+      isNewTree = false;
       await mkdir(join(folder, subfolder), { recursive: true });
       const mounting = bwrap && withMounts(bwrap, places, join(root, subfolder)).map(quoted).join(' ');
       const result = await exec(mounting ? `${mounting} "$BASH" -c ${quoted(text)}` : text, {
@@ -166,9 +173,14 @@ async function openCopy(options: CopyOptions, work: string, top: string, bwrap: 
       return result;
     },
   };
-  const scrub = async (): Promise<void> => {
-    await mirror.sync(picture.lasting(), { onlyRemoves: true });
-    await new Mirror(join(work, 'tree'), { source: top }).sync(new Map(), { spares: basename(top) });
+  const scrub = async (): Promise<number> => {
+    const lasting = picture.lasting();
+    await mirror.sync(lasting, { onlyRemoves: true });
+    await new Mirror(join(work, TREE), { source: top }).sync(new Map(), { spares: basename(top) });
+    return [...lasting.values()].reduce(
+      (bytes, entry) => bytes + (entry.kind === 'file' ? entry.size : 0) + BLOCK_BYTES / 2,
+      0,
+    );
   };
   return { copy, scrub };
 }

@@ -1,5 +1,5 @@
 import { readlinkSync, type Stats } from 'node:fs';
-import { join, posix } from 'node:path';
+import { join, posix, sep } from 'node:path';
 import { t } from '@vscode/l10n';
 import { lstatOf } from '../checkpoints/disk';
 import { generatedIn, isEnvironment, isInstalled } from '../util/installed';
@@ -72,9 +72,10 @@ export async function listTree(
   const visit = async (folder: string, within: 'project' | 'packages' | 'cache'): Promise<void> => {
     // What cannot be read here, the user's own tests could not read either.
     const names = await namesInFolder(join(top, folder)).catch(() => []);
+    const start = join(top, folder, sep);
     const folders: Parameters<typeof visit>[] = [];
     for (const name of names) {
-      const [path, place] = [folder + name, join(top, folder, name)];
+      const [path, place] = [folder + name, start + name];
       const isOwn = own.has(path);
       if (skip(path) || (within === 'cache' && !isOwn)) continue;
       let stats = lstatOf(place);

@@ -2,7 +2,7 @@
 
 import { constants, lstatSync, type Stats, utimesSync } from 'node:fs';
 import { chmod, copyFile, mkdir, symlink, writeFile } from 'node:fs/promises';
-import { basename, dirname, join, posix } from 'node:path';
+import { basename, dirname, join, posix, sep } from 'node:path';
 import pLimit from 'p-limit';
 import { lstatOf } from '../checkpoints/disk';
 import { codeOf } from '../util/errors';
@@ -57,7 +57,7 @@ export class Mirror {
   /** Whether the copy holds this entry, untouched since it was written. */
   holds(path: string, entry: Entry): boolean {
     const known = this.written.get(path);
-    return known?.entry === entry && known.stamp === stampOf(lstatOf(join(this.folder, path)));
+    return known?.entry === entry && known.stamp === stampOf(this.statsOf(path));
   }
 
   /** `spares` names what is to stay though it is not listed. With `onlyRemoves`, what differs is not written again. */
@@ -82,7 +82,7 @@ export class Mirror {
       await all([...present].filter((name) => !entries.has(name) && !isSpared(name)).map(clear));
       const work: Promise<void>[] = [];
       for (const [name, entry] of entries) {
-        const path = posix.join(folder, name);
+        const path = folder === '.' ? name : `${folder}/${name}`;
         const renew = async (): Promise<void> => {
           await clear(name);
           if (onlyRemoves) return;
@@ -98,10 +98,15 @@ export class Mirror {
     await syncFolder('.', false);
   }
 
+  /** This runs for every file, where `join` would cost as much as the call itself. */
+  private statsOf(path: string): Stats | undefined {
+    return lstatOf(this.folder + sep + path);
+  }
+
   /** Synchronous, since it runs for every file and a promise costs several times as much as the call. */
   private isCurrent(path: string, entry: Entry): boolean {
     if (entry.kind !== 'folder' && this.written.has(path)) return this.holds(path, entry);
-    const stats = lstatOf(join(this.folder, path));
+    const stats = this.statsOf(path);
     if (entry.kind === 'folder') return stats?.isDirectory() ?? false;
     // An earlier proof left the file. Some package managers give every version of a file the same modification time.
     if (entry.kind !== 'file' || !stats || !isAsListed(stats, entry) || stats.ctimeMs <= entry.ctimeMs) return false;

@@ -6,6 +6,7 @@ import { homedir } from 'node:os';
 import { join, posix, resolve } from 'node:path';
 import pLimit from 'p-limit';
 import { lstatOf } from '../checkpoints/disk';
+import { BLOCK_BYTES } from '../checkpoints/objects';
 import { repositoryOf } from '../checkpoints/repositories';
 import { textAt } from '../shell/sandbox/places';
 import { git } from '../util/git';
@@ -14,7 +15,6 @@ import { namesInFolder, namesInList } from '../util/names';
 import { isWithin, realPath } from '../util/paths';
 import { type Listing, listTree, put } from './listing';
 
-const BLOCK_BYTES = 4096;
 /** The small parts of a git folder, which say what is checked out. Hooks and other worktrees stay behind. */
 const GIT_STATE =
   /^(\w*HEAD|index|sharedindex\.\w+|config(\.worktree)?|refs|packed-refs|reftable|shallow|info|git-crypt)(\/|$)/;

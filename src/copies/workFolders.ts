@@ -12,19 +12,22 @@ import { namesInFolder } from '../util/names';
 export const WORK_LIMITS = { bytes: 8 * 2 ** 30, folders: 8, ageMs: 14 * 24 * 3600 * 1000 };
 /** Holds a folder's size. It is written last, so a folder without it may still have a copy of a secret. */
 const CLEAN = 'clean';
+/** The part of a work folder that holds the copy. */
+export const TREE = 'tree';
 /** Long enough to settle which of two proofs that start together gets a folder. */
 const PATIENCE_MS = 300;
 
 const pathsIn = async (folder: string): Promise<string[]> =>
   (await namesInFolder(folder).catch(() => [])).map((name) => join(folder, name));
 
+/** Without the copy itself, whose size is known from its listing. */
 async function bytesIn(folder: string): Promise<number> {
   let bytes = 0;
   for (const pending = [folder]; pending.length > 0; ) {
     for (const path of await pathsIn(pending.pop() ?? folder)) {
       const stats = lstatOf(path);
       bytes += (stats?.blocks ?? 0) * 512;
-      if (stats?.isDirectory()) pending.push(path);
+      if (stats?.isDirectory() && path !== join(folder, TREE)) pending.push(path);
     }
   }
   return bytes;
@@ -75,20 +78,21 @@ export async function trimAllCopies(sharedStorage: string, own: string): Promise
 export async function withWorkFolder<T>(
   cache: string,
   root: string,
-  work: (folder: string, keep: () => void) => Promise<T>,
+  work: (folder: string, keep: (treeBytes: number) => void) => Promise<T>,
 ): Promise<T> {
   await mkdir(join(cache, 'work'), { recursive: true, mode: 0o700 });
   for (let attempt = 0; ; attempt++) {
     const folder = join(cache, 'work', digest([root, attempt]));
     const lock = await waitForLock(folder, PATIENCE_MS);
     if (!lock) continue;
-    let isKept = false;
+    let kept: number | undefined;
     try {
       await (existsSync(join(folder, CLEAN)) ? remove(join(folder, CLEAN)) : empty(folder));
-      return await work(folder, () => (isKept = true));
+      return await work(folder, (treeBytes) => (kept = treeBytes));
     } finally {
       // On a full disk the mark cannot be written, and the folder then goes.
-      if (isKept) await writeFile(join(folder, CLEAN), String(await bytesIn(folder))).catch(() => empty(folder));
+      if (kept !== undefined)
+        await writeFile(join(folder, CLEAN), String(kept + (await bytesIn(folder)))).catch(() => empty(folder));
       lock.dispose();
       await trimCopies([cache]).catch(() => {});
     }

@@ -32,5 +32,10 @@ export function namesInList(list: Buffer): string[] {
 
 export const listOfNames = (names: readonly string[]): Buffer => bytesOf(names.map((name) => `${name}\0`).join(''));
 
-export const namesInFolder = async (folder: string): Promise<string[]> =>
-  (await readdir(systemPath(folder), 'buffer')).map(nameOf);
+export async function namesInFolder(folder: string): Promise<string[]> {
+  // Reading names as bytes is much slower, and seldom needed.
+  const names = await readdir(systemPath(folder));
+  return names.some((name) => name.includes('\ufffd'))
+    ? (await readdir(systemPath(folder), 'buffer')).map(nameOf)
+    : names;
+}

@@ -215,7 +215,7 @@ describe('the proof’s storage', () => {
       withWorkFolder(cache, root, async (folder, keep) => {
         sh(folder, `head -c 100000 /dev/urandom > ${root}`);
         await then();
-        keep();
+        keep(0);
       });
     const left = () => sh(cache, 'find . -size +90k -printf "%f\\n" | sort | xargs').trim();
     for (const root of ['a', 'b', 'c']) await fill(root);
