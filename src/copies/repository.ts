@@ -46,13 +46,15 @@ async function isLarger(path: string, mostBytes: number): Promise<boolean> {
     const next = pending.pop() ?? path;
     const stats = lstatOf(next);
     bytes += Math.max(stats?.size ?? 0, BLOCK_BYTES);
-    if (!stats?.isDirectory() || generatedIn(next)) continue;
+    const generated = stats?.isDirectory() && generatedIn(next);
+    // Packages inside an ignored folder, such as another checkout, are not the project's own.
+    if (!stats?.isDirectory() || generated === 'cache' || (generated && next === path)) continue;
     for (const name of await namesInFolder(next).catch(() => [])) pending.push(join(next, name));
   }
   return bytes > mostBytes;
 }
 
-/** The ignored files and folders that are larger than this, without counting packages and caches. */
+/** The ignored files and folders that are larger than this, apart from the project's packages and caches. */
 export async function largeIgnoredIn(top: string, mostBytes: number): Promise<string[]> {
   const names = await listFiles(top, '--others', '--ignored', '--exclude-standard', '--directory');
   // Git also names a folder whose files are all ignored, before it names them.

@@ -1,4 +1,4 @@
-import { cp, writeFile } from 'node:fs/promises';
+import { cp, mkdir, writeFile } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
 import { t } from '@vscode/l10n';
@@ -100,6 +100,8 @@ export async function createWorktree(
   const start = await git(top, ['rev-parse', '--verify', 'HEAD']).then(lineOf, async () =>
     commitTree(top, lineOf(await git(top, ['mktree'])), 'Start'),
   );
+  // The copies of the user's private folders do not keep their permissions.
+  await mkdir(dirname(folder), { recursive: true, mode: 0o700 });
   await inTurn(() => quietly(top, 'worktree', 'add', '--detach', '--no-checkout', folder, start));
   const [tracked, untracked, large] = await Promise.all([
     trackedIn(top),

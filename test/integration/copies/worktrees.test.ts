@@ -7,6 +7,7 @@ import { discard, keepAsBranch } from '../../../src/runtime/worktrees';
 import { diskDocuments } from '../../../src/workspace/documents';
 import { bash, create, edit } from '../../support/plans';
 import { commitAll, sh } from '../../support/repository';
+import { scratchFolder } from '../../support/scratch';
 import { bed } from '../agent/bed';
 
 const LINES = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\n';
@@ -131,6 +132,27 @@ describe('a worktree', () => {
     assert.equal(sh(b.root, 'git diff --name-only main fix/one'), 'a.txt\n');
     for (const name of ['fix', 'fix/one/more'])
       await assert.rejects(keepAsBranch(b.session, name), /clashes with the branch “fix\/one”/);
+  });
+
+  it('starts in the middle of a merge, with a submodule and a nested repository, and has only its own work', async () => {
+    const [b, library] = [await repository(), scratchFolder({ 'x.txt': 'x' })];
+    commitAll(library);
+    sh(
+      b.root,
+      `${GIT} -c protocol.file.allow=always submodule -q add ${library} lib; ${GIT} commit -qm lib; git clone -q ${library} nested
+      git checkout -qb side; echo side > b.txt; ${GIT} commit -qam side; git checkout -q main; echo main > b.txt
+      ${GIT} commit -qam main; ${GIT} merge -q side; echo mine > lib/x.txt; echo mine > nested/x.txt; echo i > i; git add -N i`,
+    );
+    const work = [
+      bash('cat lib/x.txt; git -C nested log --format=%s; git status --short'),
+      edit('lib/x.txt', 'mine', 'new'),
+    ];
+    const { results, conversationId } = await b.run(work, worktree);
+    await keepAsBranch(b.session, 'kept');
+    assert.deepEqual(
+      [results[0], sh(b.root, 'git diff --name-only main kept'), await b.api.apply(conversationId)],
+      ['mine\nwork\n?? nested/\n[exit code 0]', 'b.txt\ni\n', { applied: [join(b.root, 'lib/x.txt')], conflicts: [] }],
+    );
   });
 
   it('works where LFS is configured and not installed', async () => {
