@@ -32,9 +32,9 @@ export function reserveWorktree(
   }
   const folder = join(realPath(runtime.config.storage), 'worktrees', conversation.id.slice(0, 13), basename(origin));
   const inside = from.roots.filter((root) => isWithin(origin, realPath(root)));
+  const outside = from.roots.filter((root) => !inside.includes(root));
   const roots = inside.map((root) => moved(realPath(root), origin, folder));
   conversation.append({ type: 'isolating', folder, origin, roots, attempt });
-  const outside = from.roots.filter((root) => !inside.includes(root));
   if (outside.length > 0) conversation.warn(leftOut(outside));
 }
 

@@ -63,7 +63,7 @@ describe('a worktree', () => {
     await chat.button('Worktree').click();
     await chat.ask('Rename them.');
     await chat.card('2 files changed').getByRole('link', { name: 'b.txt' }).click();
-    await page.locator('.tab', { hasText: 'b.txt (worktree)' }).waitFor();
+    await page.locator('.tab .monaco-icon-label[aria-label*="In a worktree"]').waitFor();
     await page.locator('.view-line').getByText('new').click();
     await page.keyboard.press('End');
     await page.keyboard.type('er');
@@ -111,7 +111,7 @@ describe('a worktree', () => {
     await chat.button('Try it several times').click();
     await bench.page.locator('.quick-input-list').getByText('2 attempts').first().click();
     const best = chat.card('Attempts').getByRole('listitem').filter({ hasText: 'best' });
-    await best.getByText('done · checks 1/1 · +1 −0').waitFor();
+    await best.getByText(/done · checks 1\/1 .*\+1 −0/).waitFor();
     await chat.idle();
     assert.deepEqual([await chat.audit(), existsSync(`${bench.root}/b`)], [[], false]);
     await bench.screenshot('worktree-attempts');

@@ -38,7 +38,7 @@ describe('a conversation in a worktree', () => {
     );
     const [files, status] = stateOf(b.root);
     const { outcome, results } = await b.run([bash('cat a.txt new/*; ls -A'), edit('b.txt', 'one', '1')], worktree);
-    assert.equal(outcome, 'done');
+    assert.deepEqual([outcome, b.events('notice')], ['done', []]);
     assert.match(results[0], /^staged and moreuntracked\.env\n\.git\n\.gitignore\na\.txt\nb\.txt\nnew\n\[exit/);
     assert.deepEqual([outsideGit(stateOf(b.root)[0]), stateOf(b.root)[1]], [outsideGit(files), status]);
     assert.equal(textOf(b.model.requests[0].messages[0]).includes(b.root), false);

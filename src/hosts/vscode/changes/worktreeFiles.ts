@@ -15,7 +15,7 @@ interface GitExtension {
 }
 
 /** A worktree that the user has opened as a folder is theirs to work in. */
-export const isInWorktree = (uri: vscode.Uri): boolean =>
+const isInWorktree = (uri: vscode.Uri): boolean =>
   uri.scheme === 'file' && WORKTREE.test(uri.path) && !vscode.workspace.getWorkspaceFolder(uri);
 
 export async function closeTabsIn(folder: string): Promise<void> {
@@ -44,7 +44,7 @@ export function setWorktreesApart(subscriptions: vscode.Disposable[]): void {
     vscode.window.registerFileDecorationProvider({
       provideFileDecoration: (uri) =>
         isInWorktree(uri)
-          ? new vscode.FileDecoration('W', t('In a worktree, not in your own files'), colour)
+          ? new vscode.FileDecoration('WT', t('In a worktree, not in your own files'), colour)
           : undefined,
     }),
   );

@@ -7,7 +7,6 @@ import type { Reference } from '../../../transcript/protocol';
 import { GENERATED_NAMES } from '../../../util/installed';
 import { displayPath } from '../../../workspace/paths';
 import type { Workspace } from '../../../workspace/workspace';
-import { isInWorktree } from '../changes/worktreeFiles';
 
 /** A selection that ends at the start of a line does not take in that line. */
 export function linesOf({ start, end }: vscode.Range): [number, number] {
@@ -52,8 +51,7 @@ export async function openFile(workspace: Workspace, path: string, line: number 
   if (!uri) return;
   const isFolder = (await vscode.workspace.fs.stat(uri)).type & vscode.FileType.Directory;
   const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
-  const label = isInWorktree(uri) ? t('{0} (worktree)', basename(uri.fsPath)) : undefined;
-  await vscode.commands.executeCommand(isFolder ? 'revealInExplorer' : 'vscode.open', uri, { selection }, label);
+  await vscode.commands.executeCommand(isFolder ? 'revealInExplorer' : 'vscode.open', uri, { selection });
 }
 
 export async function insertAtCursor(text: string): Promise<void> {
