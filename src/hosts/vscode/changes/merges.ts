@@ -1,6 +1,6 @@
 // A conflict of an apply, in the editor's merge view. The user's file stays as it is until they apply the result.
 import { isUtf8 } from 'node:buffer';
-import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { t } from '@vscode/l10n';
@@ -12,6 +12,7 @@ import { conflictsIn, resolveConflict, type Sides, sidesOfConflict } from '../..
 import { worktreeOf } from '../../../runtime/isolation';
 import { type ConfirmReplace, makeWayFor } from '../../../runtime/picks';
 import type { Session } from '../../../runtime/session';
+import { digest } from '../../../util/digest';
 import { displayPath } from '../../../workspace/paths';
 import { registerCommand } from '../commands';
 import { escapeIcons, escapeLinks } from '../display';
@@ -52,11 +53,14 @@ async function openEditor(
   yours: Content,
   theirs: Content,
 ): Promise<void> {
-  const folder = join(dirname(worktreeOf(conversation).folder), MERGES, randomUUID().slice(0, 8));
+  // The same three versions lead to the same folder, so a merge that was saved and closed goes on where it was.
+  const name = digest([path, String(base), String(yours.bytes), String(theirs.bytes)]);
+  const folder = join(dirname(worktreeOf(conversation).folder), MERGES, name);
   const write = async (side: string, bytes: Buffer | string): Promise<vscode.Uri> => {
-    await mkdir(join(folder, side), { recursive: true });
-    await writeFile(join(folder, side, basename(path)), bytes);
-    return vscode.Uri.file(join(folder, side, basename(path)));
+    const file = join(folder, side, basename(path));
+    await mkdir(dirname(file), { recursive: true });
+    if (side !== 'result' || !existsSync(file)) await writeFile(file, bytes);
+    return vscode.Uri.file(file);
   };
   // Where it finds a conflict marker, the editor starts from the merge of all that does not clash.
   const marked = `<<<<<<< yours\n${yours.bytes}\n=======\n${theirs.bytes}\n>>>>>>> worktree\n`;
