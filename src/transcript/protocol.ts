@@ -243,7 +243,8 @@ function request<Type extends string, Shape extends z.ZodRawShape>(type: Type, s
 export const toHostSchema = z.discriminatedUnion('type', [
   request('ready', { timeZone: z.string().optional() }),
   request('earlier', { before: z.number() }),
-  request('draft', { change: draftSchema.partial() }),
+  /** The default of `cards` would fill in for a change that leaves them out, and so empty them. */
+  request('draft', { change: draftSchema.extend({ cards: z.array(cardSchema) }).partial() }),
   /** `replaces` is the seq of the earlier message that this one takes the place of. `card` is what the waiting card holds. */
   request('send', {
     ...messageSchema.shape,
