@@ -38,7 +38,8 @@ export function doubtOfShared(
   { trees, env }: ProveOptions,
 ): Doubt | undefined {
   const { changes, newTree } = pairings;
-  const mismatch = mismatchIn(changes, newTree, trees.root, env.VIRTUAL_ENV);
+  const commands = pairings.runs.after.parts.map(({ name }) => name).join('\n');
+  const mismatch = mismatchIn(changes, newTree, commands, trees.root, env.VIRTUAL_ENV);
   if (mismatch) return { reason: mismatch, isInconclusive: true };
   // If every test passes, nothing can be hidden among the old failures.
   const failing = findings.filter(({ list }) => list === 'failing');

@@ -9,6 +9,7 @@ import { parseJson } from '../util/json';
 import { statIfVisible } from '../util/paths';
 import { languageOf, liesIn } from './paths';
 import type { Tree } from './runners/runner';
+import { mentions } from './supportFiles';
 import type { Change } from './types';
 
 const LOCK_FILE = /(^|\/)(package-lock\.json|yarn\.lock|pnpm-lock\.yaml|bun\.lock|(uv|poetry|Gemfile|composer)\.lock)$/;
@@ -85,15 +86,23 @@ function fits(installed: string, wanted: string): boolean {
 export function mismatchIn(
   changes: readonly Change[],
   tree: Tree,
+  commands: string,
   root: string,
   environment?: string,
 ): string | undefined {
+  // A tool that neither the suite nor any code names, such as a formatter, has no say in the results.
+  const isIdleTool = ({ path, after }: Change, name: string): boolean =>
+    /"devDependencies":[^}]*/.exec(textOf(after))?.[0].includes(`"${name}"`) === true &&
+    !commands.includes(name === 'typescript' ? 'tsc' : name) &&
+    !tree.files.some(
+      (file) => liesIn(posix.dirname(path), file) && languageOf(file) && mentions(tree.read(file), name),
+    );
   for (const change of changes.filter(({ after }) => after)) {
     const { path } = change;
     for (const [name, wanted] of alteredBy(change)) {
       const installed = installedVersion(root, path, name, environment);
       if (!installed) continue;
-      if (wanted && !fits(installed, wanted)) {
+      if (wanted && !fits(installed, wanted) && !isIdleTool(change, name)) {
         return t(
           '{0} now asks for {1} {2}, but the tests ran with {3}. Install it, and prove again.',
           path,

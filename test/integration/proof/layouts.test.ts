@@ -134,6 +134,11 @@ describe('the proof with installed packages and ignored files', () => {
       { 'package.json': '{}' },
       /math.js imports it/,
     ],
+    [
+      'an upgrade of a tool that the tests do not use',
+      { ...installed('1.0.0', WORKING), ...WORKING, 'package.json': json({ devDependencies: { sums: '^1.0.0' } }) },
+      UPGRADE,
+    ],
     ['an upgrade that tests pass with', installed('2.1.0', WORKING), UPGRADE],
   ]) {
     it(`is ${reason ? 'inconclusive' : 'intact'} for ${title}`, async () => {
