@@ -9,6 +9,7 @@ import { MAX_REVIEWED_FILES, OpenReview } from '../../../runtime/review';
 import type { Session } from '../../../runtime/session';
 import { plainStep } from '../../../transcript/words';
 import { oneLine } from '../../../util/text';
+import { rootOf } from '../../../workspace/paths';
 import { registerCommand } from '../commands';
 import type { Host } from '../host';
 import { ReviewPanel } from './panel';
@@ -39,7 +40,10 @@ export function activateReview(host: Host): ShowUndo {
   const showUndo: ShowUndo = async (session, reversal) => {
     const seq = session.conversation.events.findLast(({ type }) => type === 'changed')?.seq;
     if (reversal.restored.length > 0) await panel.close();
-    void report(session.workspace, reversal, () => {
+    // The undo of an apply is in the user's own folders, and not in the conversation's worktree.
+    const own = host.runtime.config.workspace;
+    const isOwn = [...reversal.restored, ...reversal.conflicts].some((path) => rootOf(own.roots, path));
+    void report(isOwn ? own : session.workspace, reversal, () => {
       sessions.show(session.conversation.id);
       void vscode.commands.executeCommand('tickmark.redo', { seq });
     });
