@@ -63,7 +63,8 @@ describe('a worktree', () => {
     await chat.button('Worktree').click();
     await chat.ask('Rename them.');
     await chat.card('2 files changed').getByRole('link', { name: 'b.txt' }).click();
-    await page.locator('.tab .monaco-icon-label[aria-label*="In a worktree"]').waitFor();
+    const badgeOf = (label) => getComputedStyle(label, '::after').content;
+    await until(async () => (await page.locator('.tab .monaco-icon-label').evaluate(badgeOf)).includes('WT'));
     await page.locator('.view-line').getByText('new').click();
     await page.keyboard.press('End');
     await page.keyboard.type('er');
