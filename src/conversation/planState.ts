@@ -24,6 +24,7 @@ export class PlanState {
   /** The start of the latest run. */
   runSeq = 0;
 
+  private readonly applies = new Set<number>();
   private readonly treeNow = (): string => this.tree;
   private readonly noList = new TodoList(0, this.treeNow);
 
@@ -172,7 +173,12 @@ export class PlanState {
   }
 
   private applyChange(event: EventOf<'changed'>): void {
-    if (event.files.length === 0 || event.by === 'apply') return;
+    // An apply, and any undo or redo of it, changes the user's folder and leaves the conversation's worktree as it is.
+    if (event.by === 'apply' || (event.undoes?.length && event.undoes.every((seq) => this.applies.has(seq)))) {
+      this.applies.add(event.seq);
+      return;
+    }
+    if (event.files.length === 0) return;
     this.tree = `unknown since ${event.seq}`;
     this.checkOutputs.apply(event);
     if (event.by !== 'check') this.mutatedSeq = event.seq;

@@ -66,13 +66,16 @@ async function measure(session: Session, known: Attempt): Promise<Attempt> {
   const list = plan.tasks.find((task) => task.list.isApproved)?.list;
   const approved = list?.approved.filter(({ check }) => check).map(({ id }) => id) ?? [];
   const passed = list?.steps.filter(({ id, state }) => approved.includes(id) && state === 'verified').length ?? 0;
+  // A verdict on files that have changed since says nothing in the attempt's favour.
+  const isVoid = plan.isProofStale && ['proven', 'intact'].includes(plan.proof?.proof.verdict ?? '');
+  const proof = isVoid ? undefined : plan.proof?.proof;
   return {
     ...known,
     outcome: isAtWork ? undefined : isOpen ? 'unfinished' : (ending?.outcome ?? 'stopped'),
     answer: clipMiddle(ending?.answer ?? '', ANSWER_CHARS),
     checks: { passed, total: approved.length },
-    verdict: plan.proof?.proof.verdict,
-    fixed: plan.proof?.proof.fixed.length ?? 0,
+    verdict: proof?.verdict,
+    fixed: proof?.fixed.length ?? 0,
     added: sum('added'),
     removed: sum('removed'),
     usage,

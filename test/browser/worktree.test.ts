@@ -52,7 +52,11 @@ describe('a worktree', () => {
 
   it('has tabs of its own whose unsaved text counts, stays out of Source Control, and merges a conflict', async () => {
     const files = { 'a.txt': 'one\ntwo\nthree\nfour\nfive\n', 'b.txt': 'old\n' };
-    const { bench, model } = await useWindow({ files, settings, fresh: true });
+    const { bench, model } = await useWindow({
+      files,
+      settings: { ...settings, 'git.openRepositoryInParentFolders': 'prompt', 'git.detectWorktrees': true },
+      fresh: true,
+    });
     const { root } = bench;
     commitAll(root);
     retireWindow();
@@ -84,19 +88,14 @@ describe('a worktree', () => {
     assert.equal(bench.read('a.txt'), 'first\ntwo\nthree\nfour\nlast\n');
     await bench.screenshot('worktree-merged');
 
-    await bench.command('View: Show Source Control');
+    // The git extension looks for a repository's worktrees as it opens that repository.
+    await bench.reload();
+    await page.locator('.statusbar-item', { hasText: 'main*' }).waitFor();
+    await bench.command('Source Control: Focus on Changes View');
     await page.locator('.scm-view').getByText('a.txt').first().waitFor();
     await bench.screenshot('worktree-source-control');
-    assert.deepEqual(
-      [
-        await page.locator('.scm-view .scm-provider').count(),
-        await page
-          .locator('#status\\.scm\\.0')
-          .innerText()
-          .then((text) => text.trim()),
-      ],
-      [0, 'main*'],
-    );
+    await until(async () => (await page.locator('.scm-view').getByText('a.txt').count()) === 1);
+    assert.equal(await page.locator('.scm-view .scm-provider').count(), 0);
   });
 
   it('is what each of several attempts runs in, which are shown side by side', async () => {

@@ -123,6 +123,10 @@ describe('attempts, when the user changes their mind', () => {
 
     await b.api.undo(conversationId);
     assert.deepEqual([...seen(), await told()], ['', [], []]);
+    assert.deepEqual(
+      standings().map(({ checks }) => checks.passed),
+      [1, 1],
+    );
     await b.api.apply(one);
     assert.deepEqual([await told(), standings().filter(canApply).length], [['now hold attempt 1'], 1]);
     await b.api.undo(one);
