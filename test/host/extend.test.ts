@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { configure, model, run, runScript, write } from '../support/host';
+import { configure, model, root, run, runScript, write } from '../support/host';
 import { sendJson, serve } from '../support/loopback';
 import { referenceServer } from '../support/mcpServers';
 import { until } from '../support/scratch';
@@ -41,6 +41,15 @@ async function serverStarted(tool) {
   return asks;
 }
 
+// Before any test, since a library stays loaded once one of them has used it.
+let loadedByPlainRun;
+before(async () => {
+  write({ 'plain.txt': 'a' });
+  await runScript([call('view', { file_path: 'plain.txt' })]);
+  loadedByPlainRun = loadedLibraries();
+  rmSync(join(root, 'plain.txt'));
+});
+
 describe('extending', () => {
   let site;
   before(async () => {
@@ -60,9 +69,8 @@ describe('extending', () => {
   });
 
   it('costs an unconfigured workspace no library, prompt or tool', async () => {
-    write({ 'a.txt': 'a' });
-    await runScript([call('view', { file_path: 'a.txt' })]);
-    assert.deepEqual(loadedLibraries(), []);
+    assert.deepEqual(loadedByPlainRun, []);
+    await runScript(['Hello.']);
     assert.deepEqual(
       toolsOf(model.requests[0])
         .filter((name) => /^(skill|web_|mcp|remember)/.test(name))

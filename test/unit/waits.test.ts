@@ -34,7 +34,7 @@ describe('on a clock that the test moves', () => {
   });
 
   it('bash_output waits twice as long each time that a job stays quiet, up to a minute', async () => {
-    const job = { text: 'make', output: { isEmpty: true, take: () => '' } };
+    const job = { text: 'make', isRunning: true, output: { isEmpty: true, take: () => '' } };
     const tool = bashOutputTool({ job: () => job });
     const secondsWaited = async () => {
       const began = Date.now();

@@ -20,8 +20,12 @@ const onceShown = (name, pattern) => () => until(() => hasError(name, pattern) &
 describe('language servers', function () {
   this.timeout(120_000);
 
-  // First, since an error that a later test leaves in the editor would bring the waits back.
   it('are not waited for after three clean edits, and what they find then is told before the run ends', async () => {
+    // An error in a file that another test has removed would bring the waits back.
+    if (vscode.extensions.getExtension('vscode.typescript-language-features').isActive) {
+      await vscode.commands.executeCommand('typescript.restartTsServer');
+    }
+    await until(() => vscode.languages.getDiagnostics().every(([, found]) => found.length === 0));
     const collection = vscode.languages.createDiagnosticCollection();
     const slip = new vscode.Diagnostic(new vscode.Range(0, 0, 0, 3), 'bad');
     const lint = (document) => document.getText().startsWith('BAD') && collection.set(document.uri, [slip]);
