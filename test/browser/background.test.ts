@@ -89,12 +89,12 @@ describe('what goes on out of sight', () => {
     await planThenExecute(bench, 'Do it.');
     await chat.button('Approve').first().click();
     await page.keyboard.press('F1');
-    await page.keyboard.type('zoom');
+    const input = page.locator('.quick-input-box input');
+    await input.fill('>zoom');
     thinking.open();
     await bench.chat.locator('.items > .figures').waitFor();
     await page.keyboard.type(' in');
     await bench.screenshot('background-palette');
-    const input = page.locator('.quick-input-box input');
     assert.deepEqual([await input.isVisible(), await input.inputValue()], [true, '>zoom in']);
     await page.keyboard.press('Escape');
   });

@@ -29,14 +29,13 @@ describe('the shell in the workbench', () => {
     await editor.command('Tickmark: Focus chat');
   });
 
-  it('finds a program through the rc file, shows it in a terminal that waits to be opened, and remembers "always"', async () => {
+  it('finds a program through the rc file, shows it without taking focus, and remembers "always"', async () => {
     await send('greet', 'greet --again');
     await button('Always allow').click();
     assert.equal(await lastResult(1), 'hello from the rc file\n[exit code 0]');
     assert.match(await lastResult(2), /^hello/);
-    assert.equal(await terminal().count(), 0);
-    await editor.command('View: Toggle Terminal');
     await terminal().getByText('greet --again').waitFor();
+    assert.equal(await editor.page.locator('.terminal-wrapper :focus').count(), 0);
     await editor.screenshot('shell-terminal');
   });
 

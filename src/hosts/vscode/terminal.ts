@@ -6,10 +6,7 @@ import { Pacer } from '../../util/pacer';
 const BACKLOG_MAX_CHARS = 200_000;
 const BATCH_MS = 20;
 
-/**
- * A terminal that shows commands which Tickmark runs itself, and passes the user's keys to them. It is revealed only on
- * request: even with `preserveFocus`, a first showing closes whatever list the user has opened.
- */
+/** A terminal that shows commands which Tickmark runs itself, and passes the user's keys to them. */
 class CommandTerminal {
   closed = false;
   private readonly terminal: vscode.Terminal;
@@ -23,6 +20,8 @@ class CommandTerminal {
   });
 
   constructor(name: string) {
+    // Revealing it beside the user's own terminal would replace the one that they may be typing in.
+    const reveal = vscode.window.terminals.length === 0;
     const keyboard = new Keyboard((text) => this.write(text, true));
     this.terminal = vscode.window.createTerminal({
       name,
@@ -41,6 +40,7 @@ class CommandTerminal {
         handleInput: (keys: string) => keyboard.press(keys, this.commands),
       },
     });
+    if (reveal) this.terminal.show(true);
   }
 
   attach(controls: Controls): Screen {
