@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { standingOf } from '../../src/conversation/outcome';
+import { undoSince } from '../../src/conversation/undo';
 import { Transcript } from '../../src/transcript/transcript';
 import { assertValidRequest } from '../support/requests';
 import { textOf } from '../support/scriptedModel';
@@ -79,5 +81,20 @@ describe('a conversation in format 2', () => {
     assert.deepEqual(treeOf(b.root), treeOf(join(second, 'before')));
     assert.equal((await b.run([], { conversationId: id })).outcome, 'done');
     assertValidRequest(b.model.requests[0].messages);
+  });
+});
+
+describe('a conversation in format 3', () => {
+  it('opens whole with how each task stands, and has all of its changes undone', async () => {
+    const third = join(__dirname, '../fixtures/conversation-v3');
+    const { b, recordCount } = await openStored(third);
+    const { plan, events } = b.session.conversation;
+    assert.deepEqual(
+      [events.length, plan.tasks.map((task) => standingOf(plan, task)), plan.proof.proof.verdict],
+      [recordCount, ['unfinished', 'dismissed', 'done', 'unfinished'], 'broken'],
+    );
+    assert.equal(plan.tasks[0].refused[0].content, 'Write c');
+    assert.deepEqual((await undoSince(b.session, 0)).conflicts, []);
+    assert.deepEqual(treeOf(b.root), treeOf(join(third, 'before')));
   });
 });
