@@ -10,6 +10,7 @@ export const resultSchema = z.object({
   name: z.string(),
   status: z.enum(['pass', 'fail', 'skip']),
   line: z.number().optional(),
+  seconds: z.number().optional(),
   output: z.string().optional(),
   /** It started, and then hung or took its process with it. */
   isUnfinished: z.literal(true).optional(),
@@ -49,6 +50,8 @@ export const runSchema = z.object({
   seconds: z.number(),
   /** Only some of its tests ran. The results of the others are from a run with the same code. */
   isNarrowed: z.literal(true).optional(),
+  /** The folders of the packages whose tests were left out, since the change cannot reach them. */
+  skipped: z.array(z.string()).optional(),
 });
 export type Run = z.infer<typeof runSchema>;
 

@@ -12,6 +12,7 @@ const eventSchema = z.object({
   Package: z.string().optional(),
   Test: z.string().optional(),
   Output: z.string().optional(),
+  Elapsed: z.number().optional(),
 });
 
 /** The folder of a package, by the module whose name is the longest start of its import path. */
@@ -47,6 +48,7 @@ function parse(report: string, tree: Tree): Result[] {
     test.output += Output;
     if (Action === 'pass' || Action === 'fail' || Action === 'skip') {
       test.status = Action;
+      test.seconds = event.Elapsed;
       delete test.isUnfinished;
     }
     // A parallel test waits for its turn, and starts again with its next event.

@@ -1,8 +1,10 @@
 // Reports as jest goes. Its own JSON report comes at the very end, so a hang or a crash would lose every result.
 const { nameOf, open, report, reportEarly, reportEnd, reportStart } = require('./report.cjs');
 
-const resultOf = (file, { ancestorTitles, title, status, failureMessages }) => ({
+const resultOf = (file, { ancestorTitles, title, status, failureMessages, duration, location }) => ({
   file,
+  line: location?.line,
+  ms: duration,
   name: nameOf([...ancestorTitles, title]),
   status: status === 'passed' ? 'pass' : status === 'failed' ? 'fail' : 'skip',
   output: failureMessages?.join('\n'),

@@ -32,6 +32,7 @@ export default async function* (events) {
       file,
       name: isGroup ? '' : reports.nameOf(names),
       line: data.line,
+      ms: data.details?.duration_ms,
       status: data.skip || data.todo || data.expectFailure ? 'skip' : error ? 'fail' : 'pass',
       output: error && ((isFile && printed.get(file)) || inspect(error.cause ?? error)),
     });

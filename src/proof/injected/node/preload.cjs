@@ -53,7 +53,13 @@ function watchMocha() {
   const fileOf = (test) => test.file ?? test.parent?.file ?? '';
   const record = (status) => (test, error) => {
     const name = test.type === 'test' ? nameOf(test.titlePath()) : '';
-    report({ file: fileOf(test), name, status, output: error && String(error.stack ?? error.message) });
+    report({
+      file: fileOf(test),
+      name,
+      status,
+      ms: test.duration,
+      output: error && String(error.stack ?? error.message),
+    });
   };
   const prepare = (suite) => {
     suite.bail(false);

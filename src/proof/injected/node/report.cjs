@@ -7,7 +7,8 @@ const line = (result) => `${JSON.stringify(result)}\n`;
 
 /** A report shows that a runner has started, even if it finds no test. */
 exports.open = () => appendFileSync(`${path}.results`, '');
-exports.report = (result) => appendFileSync(`${path}.results`, line(result));
+exports.report = ({ ms, ...result }) =>
+  appendFileSync(`${path}.results`, line(Number.isFinite(ms) ? { ...result, seconds: ms / 1000 } : result));
 
 /** What is known of a test before the runner reports it. It counts only if the process hangs or ends early. */
 exports.reportEarly = (result) => appendFileSync(`${path}.running`, line(result));

@@ -9,11 +9,18 @@ const outputOf = ({ result }) => result?.errors?.map(({ stack, message }) => sta
 function resultsOf(file, group, titles) {
   const results = group.tasks.flatMap((task) => {
     if (task.tasks) return resultsOf(file, task, [...titles, task.name]);
-    const { state } = task.result ?? {};
+    const { state, duration: ms } = task.result ?? {};
     // The process that ran this test has died.
     if (state === 'run' || (!state && task.mode === 'run' && group.result?.state !== 'fail')) return [];
     const status = state === 'pass' || state === 'fail' ? state : 'skip';
-    return { file, name: nameOf([...titles, task.name]), status, output: outputOf(task) };
+    return {
+      file,
+      name: nameOf([...titles, task.name]),
+      status,
+      ms,
+      line: task.location?.line,
+      output: outputOf(task),
+    };
   });
   const output = outputOf(group);
   return output ? [...results, { file, name: '', status: 'fail', output }] : results;

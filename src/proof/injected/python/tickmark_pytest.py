@@ -64,7 +64,12 @@ class Reporter:
         self.phases = [each for each in self.phases if each.nodeid != report.nodeid]
         failures = [each.longreprtext for each in own if each.failed]
         passed = any(each.when == "call" and each.passed for each in own)
-        self.write(report.nodeid, "fail" if failures else "pass" if passed else "skip", "\n".join(failures))
+        status = "fail" if failures else "pass" if passed else "skip"
+        file, index, _ = report.location
+        # A test that a class inherits is written in another file.
+        is_here = index is not None and file.replace(os.sep, "/") == report.nodeid.partition("::")[0]
+        seconds = sum(each.duration for each in own)
+        self.write(report.nodeid, status, "\n".join(failures), line=index + 1 if is_here else None, seconds=seconds)
 
-    def write(self, nodeid, status, output):
-        report(*self.place_of(nodeid), status, output)
+    def write(self, nodeid, status, output, **details):
+        report(*self.place_of(nodeid), status, output, **details)

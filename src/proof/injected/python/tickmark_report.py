@@ -29,8 +29,9 @@ def _write(extension, mode, file, **result):
         out.write(json.dumps(dict(result, file=file and os.path.abspath(file))) + "\n")
 
 
-def report(file, name, status, output):
-    _write(".results", "a", file, name=name, status=status, output=output)
+def report(file, name, status, output, line=None, seconds=None):
+    known = {key: value for key, value in dict(line=line, seconds=seconds).items() if value is not None}
+    _write(".results", "a", file, name=name, status=status, output=output, **known)
 
 
 def report_start(file, name, is_alone=True):
