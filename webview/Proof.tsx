@@ -1,8 +1,10 @@
 import { t } from '@vscode/l10n';
 import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { proofFigures, proofHeadline, proofLists, proofNotes, sightingsOf } from '../src/transcript/proofWords';
 import type { ItemOf, List, ProofRecord, TestDetails } from '../src/transcript/protocol';
-import { proofHeadline, proofLists, proofNotes, sightingsOf } from '../src/transcript/words';
-import { Card, Fold, Icon } from './controls';
+import { duration } from '../src/transcript/words';
+import { Card, Fold, Icon, QuietButton } from './controls';
 import { FileLink } from './FileLink';
 import { Notice } from './Messages';
 import { Output } from './Output';
@@ -39,6 +41,9 @@ function TestRow({ test }: { test: TestDetails }): VNode {
       {() => (
         <>
           {test.file && <FileLink path={test.file} line={test.line} />}
+          {test.seconds !== undefined && test.seconds >= 0.1 && (
+            <span class="muted"> · {duration(test.seconds * 1000)}</span>
+          )}
           {sightingsOf(test).map(({ title, output }) => (
             <>
               <p class="muted">{title}</p>
@@ -48,6 +53,28 @@ function TestRow({ test }: { test: TestDetails }): VNode {
         </>
       )}
     </Fold>
+  );
+}
+
+const PAGE_TESTS = 100;
+
+/** `count` is more than the tests where an earlier release kept only the first. */
+function TestRows({ tests, count }: { tests: TestDetails[]; count: number }): VNode {
+  const [shown, setShown] = useState(PAGE_TESTS);
+  const more = t('{0} more', count - Math.min(shown, tests.length));
+  return (
+    <>
+      {tests.slice(0, shown).map((test) => (
+        <TestRow test={test} />
+      ))}
+      {shown < tests.length ? (
+        <QuietButton icon="chevron-down" onClick={() => setShown(2 * shown)}>
+          {more}
+        </QuietButton>
+      ) : (
+        count > tests.length && <p class="muted">{more}</p>
+      )}
+    </>
   );
 }
 
@@ -73,10 +100,7 @@ export function ProofDetails({ record }: { record: ProofRecord }): VNode {
           {() => (
             <>
               <p class="muted small">{meaning}</p>
-              {tests.map((test) => (
-                <TestRow test={test} />
-              ))}
-              {count > tests.length && <p class="muted">{t('{0} more', count - tests.length)}</p>}
+              <TestRows tests={tests} count={count} />
             </>
           )}
         </Fold>
@@ -99,6 +123,7 @@ export function ProofCard({ item: { record, base, isStale } }: { item: ItemOf<'p
         {t('Proof against {0}', base)} {record.suite && <code>{record.suite}</code>}
       </p>
       <ProofDetails record={record} />
+      <p class="muted small">{proofFigures(record).join(' · ')}</p>
     </Card>
   );
 }

@@ -1,8 +1,9 @@
 import { t } from '@vscode/l10n';
 import type { ComponentChildren, VNode } from 'preact';
 import { endHeadline } from '../src/transcript/endings';
+import { proofHeadline } from '../src/transcript/proofWords';
 import type { ItemOf, Report, Review, StepState } from '../src/transcript/protocol';
-import { proofHeadline, reviewTitle } from '../src/transcript/words';
+import { reviewTitle } from '../src/transcript/words';
 import { Card, Icon } from './controls';
 import { StepRow } from './Evidence';
 import { FileLink } from './FileLink';

@@ -1,8 +1,7 @@
 import { t } from '@vscode/l10n';
 import type { VNode } from 'preact';
-import { laterNews } from '../src/transcript/endings';
+import { figuresOf, laterNews } from '../src/transcript/endings';
 import type { Fault, ItemOf, ToHost } from '../src/transcript/protocol';
-import { figuresOf } from '../src/transcript/words';
 import { Changes } from './Changes';
 import { Button, Card, Icon, QuietButton } from './controls';
 import { post } from './host';

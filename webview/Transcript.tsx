@@ -11,6 +11,7 @@ import { post } from './host';
 import { Notice, Reply, UserMessage } from './Messages';
 import { AnsweredPlan, WaitingPlan } from './PlanCard';
 import { ProofCard } from './Proof';
+import { Proving } from './Proving';
 import { RunEnd } from './RunEnd';
 import { rowsOf } from './rows';
 import { NoticeAction } from './Sandbox';
@@ -76,20 +77,10 @@ function Countdown({ retry }: { retry: Extract<Activity, { type: 'retry' }> }): 
   return <Notice level="warning" text={`${retry.cause}\n${when}`} />;
 }
 
-function Proving({ text }: { text: string | undefined }): VNode {
-  return (
-    <>
-      <span class="wrap grow">{text}</span>
-      <QuietButton class="quiet fixed" icon="debug-step-over" onClick={() => post({ type: 'skipProof' })}>
-        {t('Skip')}
-      </QuietButton>
-    </>
-  );
-}
-
 /** What goes on while no item shows it, and the messages that wait for the agent's next step. */
 function Progress(): VNode {
   const { activity, queued } = state.value;
+  const proving = activity?.type === 'proving' && activity.progress;
   const last = loaded.value.items.at(-1)?.value;
   const showsItself =
     last &&
@@ -102,25 +93,23 @@ function Progress(): VNode {
         <article class="user queued" aria-label={t('You')}>
           <div class="bubble">
             <p class="verbatim">{text}</p>
-            <p class="muted small">{t('Waits for the next step')}</p>
+            <p class="muted small">{proving ? t('Waits for the proof') : t('Waits for the next step')}</p>
           </div>
         </article>
       ))}
       {activity?.type === 'retry' ? (
         <Countdown retry={activity} />
+      ) : proving ? (
+        <Proving progress={proving} />
       ) : (
         (works || activity) && (
           <div class="row">
             <Icon name={SPINNER} />
-            {activity?.type === 'proving' ? (
-              <Proving text={activity.text} />
-            ) : activity?.type === 'verifying' ? (
-              t('Not finished yet. Checking the work…')
-            ) : activity ? (
-              t('Summarising earlier turns…')
-            ) : (
-              t('Working…')
-            )}
+            {activity?.type === 'verifying'
+              ? t('Not finished yet. Checking the work…')
+              : activity
+                ? t('Summarising earlier turns…')
+                : t('Working…')}
           </div>
         )
       )}

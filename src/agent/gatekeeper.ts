@@ -21,6 +21,8 @@ export interface GateRequest extends Asker {
   purpose?: string;
   /** A hook wants the user asked, where the gate might not. */
   askBecause?: string;
+  /** It is work for spare time, which nobody is asked about and which interrupts nothing. */
+  isSpare?: boolean;
 }
 
 export interface Permission {
@@ -83,13 +85,14 @@ export class Gatekeeper {
 
   constructor(
     private readonly rules: RuleSource,
-    private readonly approvals: Approvals,
+    private readonly approvals?: Approvals,
   ) {}
 
   /** Rejects, with words for the model, unless the effects may happen. */
   async pass(request: GateRequest): Promise<Permission> {
     const verdict = await this.unlessRefused(request);
     if (verdict.decision === 'allow' || request.approved) return { readOnly: verdict.readOnly, waited: false };
+    if (!this.approvals || request.isSpare) throw new NotAllowedError('It needs approval, and nobody is asked.');
     const { thread, agent, callId } = request;
     const stillNeeded = async (): Promise<boolean> => (await this.verdictOn(request)).decision !== 'allow';
     const answer = await this.approvals.ask(askFor(request, verdict), { thread, agent, callId }, stillNeeded);

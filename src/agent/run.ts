@@ -16,6 +16,7 @@ import type { Workspace } from '../workspace/workspace';
 import { Approvals, type AskUser } from './approvals';
 import { resolveCall } from './executor';
 import { Gatekeeper, type RuleSource } from './gatekeeper';
+import type { SpareTime } from './spareTime';
 import type { AgentSpec, CallGuard } from './spec';
 
 /** After Stop, how long work that is under way gets to wind down and report. */
@@ -27,6 +28,7 @@ export interface RunOptions {
   checkpoints: Checkpoints;
   secrets: Secrets;
   shell: ShellContext;
+  spareTime: SpareTime;
   rules: RuleSource;
   ask: AskUser;
   /** The answer to an ask that outlived a reload. */

@@ -8,8 +8,15 @@ import type { ShellContext } from '../shell/command';
 import type { Launcher } from '../shell/environment';
 import { abortable } from '../util/async';
 import type { GateRequest, Permission } from './gatekeeper';
-import type { Run } from './run';
+import type { Run, RunOptions } from './run';
 import { asBashCall, SCREENED_CHARS, screenOutput } from './screening';
+
+/** What a command needs of a run. A proof with no conversation has only this, and no checkpoints to work within. */
+export interface CommandContext
+  extends Pick<Run, 'workspace' | 'signal' | 'afterGrace' | 'gate'>,
+    Partial<Pick<Run, 'guard' | 'tracked'>> {
+  options: Pick<RunOptions, 'shell' | 'spareTime'>;
+}
 
 export interface Recording {
   /** Whose changes they are in the checkpoint. Absent for work in a copy of the project, which needs none. */
@@ -40,8 +47,8 @@ export async function sandboxingOf(
 }
 
 /** Passes the gate, and rejects if it refuses. A shell then starts on the side of the sandbox that the gate judged. */
-export async function permit(run: Run, request: GateRequest): Promise<Permit> {
-  const { shell } = run.options;
+export async function permit(run: CommandContext, request: GateRequest): Promise<Permit> {
+  const { shell, spareTime } = run.options;
   const { effects } = request;
   const permission = await run.gate.pass(request);
   const command = effects.find(isShellEffect);
@@ -55,13 +62,20 @@ export async function permit(run: Run, request: GateRequest): Promise<Permit> {
     (effect): Effect =>
       effect.kind === 'hook' ? { kind: 'command', command: effect.command, cwd: effect.cwd } : effect,
   );
+  // Whatever runs code may use the same port or database as the tests.
+  const runsCode = command !== undefined || effects.some(({ kind }) => kind === 'external');
+  const mayCollide = runsCode && !request.isSpare && (!permission.readOnly || side === 'throwaway');
   return {
     ...permission,
     confined,
     use(work, { author, onChanged }) {
-      const start = (): ReturnType<typeof work> => work({ launch, confined, readOnly: permission.readOnly });
+      const begin = (): ReturnType<typeof work> => work({ launch, confined, readOnly: permission.readOnly });
+      const start = mayCollide ? () => spareTime.interruptFor(begin) : begin;
       if (!author) return start();
-      return permission.readOnly ? abortable(start(), run.afterGrace) : run.tracked(watched, author, start, onChanged);
+      if (permission.readOnly) return abortable(start(), run.afterGrace);
+      return (
+        run.tracked?.(watched, author, start, onChanged) ?? Promise.reject(new Error('Nothing ran: no checkpoint.'))
+      );
     },
   };
 }
@@ -84,7 +98,11 @@ export interface CommandRequest extends Omit<GateRequest, 'effects' | 'readOnly'
  * Gates, confines, launches and checkpoints a command. The executor does the same for a tool's call, with `permit`,
  * since it must prepare the call again after a wait.
  */
-export async function runCommand<T>(run: Run, request: CommandRequest, work: (means: Means) => Promise<T>): Promise<T> {
+export async function runCommand<T>(
+  run: CommandContext,
+  request: CommandRequest,
+  work: (means: Means) => Promise<T>,
+): Promise<T> {
   const { command, cwd = run.workspace.cwd, readOnly = false, hook, isModels } = request;
   const sandbox = await abortable(sandboxingOf(run.options.shell, { readOnly }), run.signal);
   const place = { command, cwd, ...(sandbox && { sandbox }) };

@@ -10,6 +10,7 @@ import {
   usageSchema,
 } from '../model/types';
 import { fileDiffSchema } from '../policy/effects';
+import type { Progress } from '../proof/types';
 import { answerSchema, askSchema } from './asks';
 import {
   evidenceSchema,
@@ -267,8 +268,8 @@ export type LiveEvent = { thread?: string } & (
   | { type: 'output'; callId: string; text: string }
   /** A check is running, until the next `checked` event. Its output comes with the call id `check`. */
   | { type: 'checking'; command: string; stepIds: string[]; task?: number }
-  /** What the proof is doing. With no text it is over. */
-  | { type: 'proving'; text?: string }
+  /** What the proof is doing. With no progress it is over. */
+  | { type: 'proving'; progress?: Progress }
   /** The model has answered, and its work is being checked. */
   | { type: 'verifying' }
   | { type: 'compacting' }

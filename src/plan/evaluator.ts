@@ -10,7 +10,6 @@ import { isOpen, type Report, type Step } from '../conversation/steps';
 import { abortable } from '../util/async';
 import { messageOf } from '../util/errors';
 import type { ErrorWatch } from '../workspace/diagnostics';
-import { changedTests } from './changedTests';
 import { type Checker, checksOf, recordTree } from './checks';
 import type { PlanSettings } from './planner';
 import { renderBroken, renderEvidence, renderTodos, WAY_OUT } from './render';
@@ -118,8 +117,15 @@ export class Evaluator implements Hooks {
     return filesOf(ledger.standing(task?.changes.filter(({ by }) => by === 'agent') ?? []));
   }
 
-  private changedTests(): Promise<string[]> {
-    return changedTests(this.changedFiles, [...checksOf(this.plan.list.todos).keys()], this.run.workspace.cwd);
+  /** The files that the proof names for a weakened test are not named twice. */
+  private async changedTests(): Promise<string[]> {
+    const { checkpoints, workspace } = this.run;
+    const differences = await checkpoints.reverter.remainingByFile(this.changedFiles).catch(() => []);
+    const checks = [...checksOf(this.plan.list.todos).keys()];
+    const files = await (await import('./changedTests')).changedTests(differences, checks, workspace.cwd);
+    const { tests = [] } = this.plan.proofs.since(this.plan.runSeq)?.record ?? {};
+    const named = new Set(tests.flatMap(({ list, file }) => (list === 'weakened' ? file : [])));
+    return files.filter((path) => !named.has(path));
   }
 
   private async findProblems(isTreeKnown: boolean): Promise<Problem[]> {

@@ -28,10 +28,14 @@ export function combined(parts: [root: string, record: ProofRecord][]): ProofRec
   for (const list of LISTS)
     proof[list] = named.flatMap((part) => part.proof[list].map((label) => `${part.name}/${label}`));
   const suites = [...new Set(named.flatMap(({ suite }) => suite ?? []))];
+  const sum = (of: (part: ProofRecord) => number | undefined): number =>
+    named.reduce((total, part) => total + (of(part) ?? 0), 0);
   const record: ProofRecord = {
     proof: { ...proof, verdict: verdictOf(proof) },
     tests: named.flatMap(({ name, tests }) => tests.map((test) => ({ ...test, label: `${name}/${test.label}` }))),
-    unchanged: named.reduce((sum, { unchanged }) => sum + unchanged, 0),
+    unchanged: sum(({ unchanged }) => unchanged),
+    seconds: sum(({ seconds }) => seconds),
+    lines: { added: sum(({ lines }) => lines?.added), removed: sum(({ lines }) => lines?.removed) },
     notes: named.flatMap(({ name, notes }) => notes.map((note) => `${name}: ${note}`)),
     suite: suites.join('; ') || undefined,
   };

@@ -1,107 +1,133 @@
 import { t } from '@vscode/l10n';
 import { NotAllowedError } from '../agent/gatekeeper';
-import type { Run } from '../agent/run';
-import { type Means, runCommand } from '../agent/runCommand';
+import { type CommandContext, type Means, runCommand } from '../agent/runCommand';
 import type { ProofRecord } from '../conversation/steps';
-import type { Exec, ProofResult, ProveOptions, Trees } from '../proof/types';
+import type { Exec, Progress, ProveOptions, TestResult, Trees } from '../proof/types';
 import { runInFreshShell } from '../shell/check';
 import { noTerminal } from '../shell/command';
 import { abortable } from '../util/async';
 import { messageOf } from '../util/errors';
+import { HeadStart } from './headStart';
 
-export interface ProverSettings {
+export interface ProverOptions {
   /** Empty means the suite that is found in the project. */
   suite: string;
   timeoutSeconds: number;
   cacheFolder: string;
+  /** With no progress the proof is over. */
+  onProgress(progress?: Progress): void;
+  onResults?(record: ProofRecord, results: TestResult[], root: string): void;
+  /** Whether the user has already let this very command run. */
+  wasApproved(command: string, cwd: string): boolean;
 }
 
-interface ProofRequest {
-  hunks?: boolean;
-  /** The user asked for this very proof. */
-  byUser?: boolean;
-}
-
-/** Runs the proof's engine for one run: through the gate, with progress, and so that the user can skip it. */
+/** Runs the proof's engine: through the gate, with progress, and so that the user can skip it. */
 export class Prover {
   private skipping = new AbortController();
+  private headStart: HeadStart | undefined;
   /** Whether the gate has let each suite run, so that no revision asks again. */
   private readonly allowed = new Map<string, boolean>();
 
   constructor(
-    private readonly run: Run,
-    private readonly settings: ProverSettings,
+    private readonly context: CommandContext,
+    private readonly options: ProverOptions,
   ) {}
 
   skip(): void {
     this.skipping.abort();
+    void this.headStart?.stop();
+  }
+
+  /** Runs the old tree in spare time, once the gate lets the suite run unasked. `treesNow` gives none if no proof is to come. */
+  prepare(treesNow: () => Promise<Trees> | undefined): void {
+    const { context, options } = this;
+    const { shell, spareTime } = context.options;
+    let found: { suite: string | undefined; cwd: string } | undefined;
+    this.headStart = new HeadStart(spareTime, async (signal, begin, onProgress) => {
+      const first = found ? undefined : await treesNow();
+      if (first) found = { suite: await this.suiteOf(first), cwd: first.root };
+      if (!found) return false;
+      const { suite, cwd } = found;
+      if (!suite || (shell.sandbox.isOn && (await shell.sandbox.problem()))) return true;
+      const request = { tool: 'proof', command: suite, cwd, approved: options.wasApproved(suite, cwd), isSpare: true };
+      const runOld = async (means: Means): Promise<boolean> => {
+        const [{ runOldTree }, trees] = await Promise.all([import('../proof/prove'), treesNow()]);
+        if (!trees) return false;
+        await begin(trees);
+        await runOldTree({ ...(await this.engineOptions(means)), trees, suite, signal, onProgress });
+        return true;
+      };
+      return runCommand(context, request, runOld).catch((error: unknown) => {
+        if (error instanceof NotAllowedError) return false;
+        throw error;
+      });
+    });
+  }
+
+  /** Resolves once nothing of the proof runs any more. */
+  async close(): Promise<void> {
+    await this.headStart?.stop();
   }
 
   /** Rejects only on Stop. A proof that cannot be had is `unknown`, with the reason. */
-  async prove(trees: Trees, { hunks, byUser = false }: ProofRequest = {}): Promise<ProofRecord> {
-    const { run } = this;
-    const { findSuite } = await import('../proof/findSuite');
+  async prove(trees: Trees, { hunks }: { hunks?: boolean } = {}): Promise<ProofRecord> {
+    const { context, options } = this;
+    const { onProgress } = options;
     const { unknownResult } = await import('../proof/result');
-    const suite = this.settings.suite || (await abortable(findSuite(trees), run.signal));
-    if (!suite)
-      return unknownResult(t('No tests were found. The setting tickmark.proof.suite can name their command.'));
+    const suite = await abortable(this.suiteOf(trees), context.signal);
+    if (!suite) return unknownResult((await import('../proof/findSuite')).noSuiteReason());
     const cwd = trees.cwd ?? trees.root;
-    const key = `${cwd}\0${suite}\0${run.options.shell.sandbox.isOn}`;
+    const key = `${cwd}\0${suite}\0${context.options.shell.sandbox.isOn}`;
     const refused = { ...unknownResult(t('The command {0} was not allowed to run.', suite)), suite };
     if (this.allowed.get(key) === false) return refused;
 
     const skipping = new AbortController();
-    const approved = byUser || this.allowed.has(key) || this.wasApproved(suite, cwd);
+    this.skipping = skipping;
+    const signal = AbortSignal.any([context.signal, skipping.signal]);
+    const approved = this.allowed.has(key) || options.wasApproved(suite, cwd);
     const purpose = t('The proof runs the tests, in a copy of the project, to see what the changes did to them.');
     try {
-      return await runCommand(run, { tool: 'proof', command: suite, cwd, approved, purpose }, async (means) => {
+      const started = Date.now();
+      if (this.headStart) await abortable(this.headStart.finishFor(trees, onProgress), signal);
+      const waited = (Date.now() - started) / 1000;
+      return await runCommand(context, { tool: 'proof', command: suite, cwd, approved, purpose }, async (means) => {
         this.allowed.set(key, true);
-        this.skipping = skipping;
-        const signal = AbortSignal.any([run.signal, skipping.signal]);
-        return { ...(await this.runEngine(means, { trees, suite, hunks, signal })), suite };
+        onProgress({ text: t('Preparing the proof') });
+        const [{ prove }, engine] = await Promise.all([import('../proof/prove'), this.engineOptions(means)]);
+        const {
+          results = [],
+          seconds = 0,
+          ...rest
+        } = await prove({ ...engine, trees, suite, hunks, signal, onProgress });
+        const record = { ...rest, seconds: seconds + waited, suite };
+        options.onResults?.(record, results, trees.root);
+        return record;
       });
     } catch (error) {
-      run.signal.throwIfAborted();
+      context.signal.throwIfAborted();
       if (error instanceof NotAllowedError) {
         this.allowed.set(key, false);
         return refused;
       }
       if (skipping.signal.aborted) return { ...unknownResult(t('You skipped the proof.')), suite };
       return { ...unknownResult(messageOf(error), { isInconclusive: true }), suite };
-    }
-  }
-
-  private async runEngine(
-    { launch, confined }: Means,
-    request: Pick<ProveOptions, 'trees' | 'suite' | 'hunks' | 'signal'>,
-  ): Promise<ProofResult> {
-    const { options } = this.run;
-    // The engine's own commands would only puzzle whoever watches the terminal.
-    const shell = { ...options.shell, terminal: noTerminal };
-    const exec: Exec = (command, given) =>
-      runInFreshShell(shell, command, { ...given, launch: () => launch(given.places ?? []) });
-    const onProgress = (text?: string): void => options.live({ type: 'proving', text });
-    try {
-      onProgress(t('Preparing the proof'));
-      const [{ prove }, { env }] = await Promise.all([import('../proof/prove'), launch([])]);
-      const sandbox = confined ? { canMove: await shell.sandbox.canMove() } : undefined;
-      return await prove({ ...this.settings, ...request, sandbox, exec, env, onProgress });
     } finally {
+      await abortable(this.close(), context.afterGrace).catch(() => {});
       onProgress();
     }
   }
 
-  /** Whether the user has let this very command run, as a check of the plan or earlier in this run. */
-  private wasApproved(command: string, cwd: string): boolean {
-    const { plan, events } = this.run.conversation;
-    if (cwd === this.run.workspace.cwd && plan.list.approvedSteps.some(({ check }) => check === command)) return true;
-    const inRun = events.slice(events.findLastIndex(({ type }) => type === 'run_started'));
-    const asks = inRun.flatMap((event) => {
-      const ask = event.type === 'asked' ? event.ask : undefined;
-      return ask?.kind === 'command' && ask.command === command && ask.cwd === cwd ? event.seq : [];
-    });
-    return inRun.some(
-      (event) => event.type === 'answered' && asks.includes(event.askSeq) && event.answer.decision === 'approve',
-    );
+  private async suiteOf(trees: Trees): Promise<string | undefined> {
+    return this.options.suite || (await import('../proof/findSuite')).findSuite(trees);
+  }
+
+  private async engineOptions({ launch, confined }: Means): Promise<Omit<ProveOptions, 'trees' | 'suite' | 'signal'>> {
+    const { timeoutSeconds, cacheFolder } = this.options;
+    // The engine's own commands would only puzzle whoever watches the terminal.
+    const shell = { ...this.context.options.shell, terminal: noTerminal };
+    const exec: Exec = (command, given) =>
+      runInFreshShell(shell, command, { ...given, launch: () => launch(given.places ?? []) });
+    const sandbox = confined ? { canMove: await shell.sandbox.canMove() } : undefined;
+    return { timeoutSeconds, cacheFolder, sandbox, exec, env: (await launch([])).env };
   }
 }

@@ -1,10 +1,10 @@
 import { t } from '@vscode/l10n';
 import type { Run } from '../agent/run';
 import { versionOf } from '../checkpoints/objects';
-import type { Difference } from '../checkpoints/types';
+import type { Difference, FileChange } from '../checkpoints/types';
 import type { Answer } from '../conversation/asks';
 import type { Event } from '../conversation/events';
-import { filesOf } from '../conversation/ledger';
+import { type Changed, filesOf } from '../conversation/ledger';
 import { withWeakenedAccepted } from '../conversation/proofs';
 import type { ProofRecord } from '../conversation/steps';
 import type { Trees } from '../proof/types';
@@ -21,6 +21,19 @@ import { type AskToWeaken, askToWeakenOf, wasAccepted } from './weakened';
 const hidesChanges = (event: Event): boolean =>
   (event.type === 'damaged' && event.mayHoldChanges) || (event.type === 'changed' && event.isIncomplete === true);
 
+/** Whether the user has let this very command run, as a check of the plan or earlier in this run. */
+export function wasApproved({ conversation: { plan, events }, workspace }: Run, command: string, cwd: string): boolean {
+  if (cwd === workspace.cwd && plan.list.approvedSteps.some(({ check }) => check === command)) return true;
+  const inRun = events.slice(events.findLastIndex(({ type }) => type === 'run_started'));
+  const asks = inRun.flatMap((event) => {
+    const ask = event.type === 'asked' ? event.ask : undefined;
+    return ask?.kind === 'command' && ask.command === command && ask.cwd === cwd ? event.seq : [];
+  });
+  return inRun.some(
+    (event) => event.type === 'answered' && asks.includes(event.askSeq) && event.answer.decision === 'approve',
+  );
+}
+
 /** The proof of what a run answers for. It is taken again only after something has changed. */
 export class RunProof {
   private latest: { key: string; seq: number; ask?: AskToWeaken } | undefined;
@@ -35,6 +48,16 @@ export class RunProof {
   get isDue(): boolean {
     const { task, proofs } = this.run.conversation.plan;
     return task !== undefined && (task.followsCrash || task.hasUnrecordedChanges || proofs.hasAnyLeft(task.changes));
+  }
+
+  /** Starts on the old tree's results, so that they are known by the time that the proof is due. */
+  prepare(): void {
+    const { workspace, checkpoints, conversation } = this.run;
+    const root = rootOf(workspace.roots, workspace.cwd);
+    if (!root || !workspace.trusted || this.when === 'never') return;
+    const treesNow = async (): Promise<Trees> =>
+      this.treesOf(root, await checkpoints.reverter.remainingByFile(this.unproved().files));
+    this.prover.prepare(() => (this.isOff && !conversation.plan.planning ? undefined : treesNow()));
   }
 
   /** Takes the proof if need be, and stores it at once, so that no Stop can lose it. Undefined if none is due. */
@@ -68,21 +91,30 @@ export class RunProof {
     return this.run.approvals.ask({ kind: 'tests', summary: parts.join('\n\n'), tests, diffs });
   }
 
-  /** There is no record where the changes add up to nothing. */
-  private async take(): Promise<{ record?: ProofRecord; ask?: AskToWeaken }> {
-    const { conversation, checkpoints, workspace, signal } = this.run;
-    const { plan, ledger } = conversation;
-    const { unknownResult } = await import('../proof/result');
-    if (this.when === 'never' || (this.when === 'plans' && !plan.list.isApproved))
-      return { record: { ...unknownResult(t('The setting tickmark.proof.when leaves this run out.')), isOff: true } };
+  private get isOff(): boolean {
+    return this.when === 'never' || (this.when === 'plans' && !this.run.conversation.plan.list.isApproved);
+  }
 
-    // A task that goes on answers for all of its own work, though a part of that was proved before.
+  /** What the run answers for. A task that goes on answers for all of its own work, though a part was proved before. */
+  private unproved(): { events: Event[]; changes: Changed[]; files: FileChange[] } {
+    const { plan, ledger, events: all } = this.run.conversation;
     const [{ settledSeq }, own] = [plan.proofs, new Set<Event>(plan.task?.changes)];
-    const events = conversation.events.filter((event) => event.seq > settledSeq || own.has(event));
+    const events = all.filter((event) => event.seq > settledSeq || own.has(event));
     const changes = events
       .filter((event) => event.type === 'changed')
       .filter(({ by }) => by === 'agent' || by === 'check');
-    const files = filesOf(ledger.standing(changes));
+    return { events, changes, files: filesOf(ledger.standing(changes)) };
+  }
+
+  /** There is no record where the changes add up to nothing. */
+  private async take(): Promise<{ record?: ProofRecord; ask?: AskToWeaken }> {
+    const { conversation, checkpoints, workspace, signal } = this.run;
+    const { plan } = conversation;
+    const { unknownResult } = await import('../proof/result');
+    if (this.isOff)
+      return { record: { ...unknownResult(t('The setting tickmark.proof.when leaves this run out.')), isOff: true } };
+
+    const { events, changes, files } = this.unproved();
     try {
       const differences = await checkpoints.reverter.remainingByFile(files);
       // Only the tests themselves can show that an alarm is over.
@@ -116,19 +148,22 @@ export class RunProof {
     all: readonly Difference[],
     since?: number,
   ): Promise<ProofRecord | undefined> {
-    const { workspace, checkpoints } = this.run;
     const parts: [string, ProofRecord][] = [];
-    for (const root of roots) {
-      const differences = all.filter(({ path }) => rootOf(workspace.roots, path) === root);
-      const hash: Trees['hash'] = (reverted) => {
-        const sides = new Map([
-          ...differences.map(({ path, after }) => [path, after] as const),
-          ...reverted.map(({ path, before }) => [path, before] as const),
-        ]);
-        return checkpoints.treeHash(new Map([...sides].map(([path, side]) => [path, side && versionOf(side)])));
-      };
-      parts.push([root, await screenProof(this.run, await this.prover.prove({ root, differences, hash, since }))]);
-    }
+    for (const root of roots)
+      parts.push([root, await screenProof(this.run, await this.prover.prove({ ...this.treesOf(root, all), since }))]);
     return combined(parts);
+  }
+
+  private treesOf(root: string, all: readonly Difference[]): Trees {
+    const { workspace, checkpoints } = this.run;
+    const differences = all.filter(({ path }) => rootOf(workspace.roots, path) === root);
+    const hash: Trees['hash'] = (reverted) => {
+      const sides = new Map([
+        ...differences.map(({ path, after }) => [path, after] as const),
+        ...reverted.map(({ path, before }) => [path, before] as const),
+      ]);
+      return checkpoints.treeHash(new Map([...sides].map(([path, side]) => [path, side && versionOf(side)])));
+    };
+    return { root, differences, hash };
   }
 }

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { t } from '@vscode/l10n';
 import { filesIn, listTree } from '../copies/listing';
 import { textAt } from '../shell/sandbox/places';
 import { quoted } from '../util/text';
@@ -91,3 +92,6 @@ export async function findSuite(trees: Trees): Promise<string | undefined> {
   const builds = buildsIn(oldTree, newTree).filter(({ source }) => !isTestPath(`${source}/`));
   return [...buildCommands(builds, suites, oldTree), commands.join('; ')].join(' && ');
 }
+
+export const noSuiteReason = (): string =>
+  t('No tests were found. The setting tickmark.proof.suite can name their command.');

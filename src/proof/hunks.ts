@@ -44,12 +44,11 @@ export async function untestedHunks(
   passing: readonly Test[],
   run: RunSuite,
   how: RunOptions,
-  onProgress?: (text: string) => void,
 ): Promise<Untested[]> {
   const untested: Untested[] = [];
   for (const [index, { without, ...place }] of hunks.entries()) {
-    onProgress?.(t('Running the tests without hunk {0} of {1}', index + 1, hunks.length));
-    const seen = sightingsIn(await run(new Map([[place.file, without]]), how));
+    const stage = { text: t('Running the tests without hunk {0} of {1}', index + 1, hunks.length) };
+    const seen = sightingsIn(await run(new Map([[place.file, without]]), { ...how, stage }));
     if (passing.every((test) => seen(test).outcome === 'pass')) untested.push({ ...place, why: 'not noticed' });
   }
   return untested;

@@ -1,12 +1,13 @@
 // A crossed pairing differs from the tree with the same code only in its tests. So it needs only those that changed.
-import { posix } from 'node:path';
+import { t } from '@vscode/l10n';
 import type { Runs } from './compare';
 import { patienceAfter } from './hangs';
 import { singleTestsOf } from './parts';
-import { isTestPath, languageOf } from './paths';
+import { sizeOf } from './progress';
 import { hasRun, type Run, sightingsIn, type Test } from './results';
 import type { Selection, Tree } from './runners/runner';
 import type { RunSuite } from './suite';
+import { testFilesReachedBy } from './testReach';
 import type { Change, Overrides } from './types';
 
 /** More names might not fit in one argument. */
@@ -22,35 +23,17 @@ export function selectionOf(tests: readonly Test[], run: Run): Selection {
   return tests.length <= MAX_NAMED_TESTS && tests.every(({ name }) => name) ? { leftOut, tests } : { leftOut };
 }
 
-/**
- * The files of tests that the changed ones cannot reach. None, if anything but a plain file of tests has changed: a
- * helper, a fixture or a setting may reach any test.
- */
+/** The files of tests that the changes to the tests cannot reach. */
 export function unreachedFiles(changes: readonly Change[], { before, after }: Runs, trees: readonly Tree[]): string[] {
-  const testFiles = testFilesOf([before, after]);
   // A narrowed run has no linter, and a failing one may have been mended on either side.
   if (before.parts.some(({ role, exitCode }) => role === 'lint' && exitCode !== 0)) return [];
-  const ownerOf = (path: string): string => path.replace(/__snapshots__\/([^/]+)\.snap$/, '$1');
-  const reached = new Set(changes.map(({ path }) => ownerOf(path)));
-  if ([...reached].some((path) => !testFiles.has(path) || path.endsWith('.rs'))) return [];
-
-  const sources = [...new Set(trees.flatMap(({ files }) => files))].filter(
-    (path) => languageOf(path) && (testFiles.has(path) || isTestPath(path)),
-  );
-  const texts = new Map(sources.map((path) => [path, trees.map(({ read }) => read(path)).join('\n')]));
-  for (const path of reached) {
-    const { name, dir } = posix.parse(path);
-    const word = /^(index|__init__)$/.test(name) ? posix.basename(dir) : name;
-    const mention = new RegExp(String.raw`(?<![\w-])${word.replace(/\W/g, '\\$&')}(?![\w-])`);
-    // The files of a Go or Java package see each other without an import.
-    const isNeighbour = (other: string): boolean =>
-      /\.(go|java|kt)$/.test(path) && posix.dirname(other) === (dir || '.');
-    for (const [other, text] of texts) {
-      if (reached.has(other) || !(isNeighbour(other) || mention.test(text))) continue;
-      if (!testFiles.has(other) && !isNeighbour(other)) return [];
-      reached.add(other);
-    }
-  }
+  const testFiles = testFilesOf([before, after]);
+  const paths = changes.map(({ path }) => path);
+  const reached = testFilesReachedBy(paths, testFiles, trees);
+  if (!reached) return [];
+  // A changed test can mend another from afar, by patching what they share. So whatever looks fixed runs too.
+  const now = sightingsIn(after);
+  for (const test of before.tests) if (test.status === 'fail' && now(test).outcome !== 'fail') reached.add(test.file);
   return [...testFiles].filter((path) => !reached.has(path));
 }
 
@@ -77,9 +60,13 @@ export async function runCrossed(
   pairing: 'oldTests' | 'oldCode',
 ): Promise<Run> {
   const patience = patienceAfter(like.tests, timeoutSeconds);
-  if (leftOut.length === 0) return run(overrides, { patience });
-  const narrow = await run(overrides, { only: { leftOut }, patience });
+  const text =
+    pairing === 'oldTests' ? t('Running the old tests on the new code') : t('Running the new tests on the old code');
+  const runWhole = (): Promise<Run> => run(overrides, { patience, stage: { text, size: sizeOf(like.tests) } });
+  if (leftOut.length === 0) return runWhole();
   const isLeftOut = new Set(leftOut);
+  const stage = { text, size: { tests: like.tests.tests.filter(({ file }) => !isLeftOut.has(file)).length } };
+  const narrow = await run(overrides, { only: { leftOut }, patience, stage });
   const ran = new Set(narrow.tests.filter(hasRun).map(({ file }) => file));
   if (leftOut.every((file) => ran.has(file))) return narrow;
 
@@ -102,7 +89,7 @@ export async function runCrossed(
     expected.some(isMissing) ||
     (failing.length > 0 && (pairing === 'oldTests' || narrow.exitCode === null || !(await passAlone())));
   const hasFailedToBuild = narrow.parts.some(({ role, exitCode }) => role === 'build' && exitCode !== 0);
-  if ((isInDoubt || hasFailedToBuild) && narrow.exitCode !== null) return run(overrides, { patience });
+  if ((isInDoubt || hasFailedToBuild) && narrow.exitCode !== null) return runWhole();
 
   const started = new Set(narrow.parts.map(({ id }) => id));
   return {

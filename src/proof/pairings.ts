@@ -1,32 +1,30 @@
 import { t } from '@vscode/l10n';
 import type { Copy } from '../copies/types';
-import { digest } from '../util/digest';
-import { type Build, buildsIn, staleAmong, withoutLeftovers } from './builds';
-import { forgetRuns, loadRun, saveRun, surroundingsOf } from './cache';
+import { type Build, staleAmong } from './builds';
+import { forgetRuns, lastSize, loadRun } from './cache';
 import type { Pairing, Runs } from './compare';
 import { firstPatience, patienceAfter } from './hangs';
-import { withKnownIds } from './moves';
+import { type KeptRuns, openRuns } from './keptRuns';
 import { runCrossed, unreachedFiles } from './narrowing';
-import { isRunnerConfiguration } from './paths';
+import { unreachedPackages, withoutPackages } from './packages';
+import { isRunnerConfiguration, liesIn } from './paths';
+import { sizeOf } from './progress';
 import { followingRenames, reversed } from './renames';
-import { hasRun, type Run, type Test } from './results';
+import type { Run, Test } from './results';
 import type { Tree } from './runners/runner';
 import { type Sides, sidesOf } from './sides';
 import { nearnessIn, type Sources, spelledOutIn } from './sources';
-import { openSuite, type RunOptions, type RunSuite } from './suite';
-import { changesOf, putBack, treeWith } from './trees';
-import type { Change, Overrides, ProveOptions, Trees } from './types';
+import type { RunOptions, RunSuite } from './suite';
+import { putBack } from './trees';
+import type { Change, Overrides, ProveOptions } from './types';
 
-export interface Pairings {
-  changes: Change[];
+export interface Pairings extends Pick<KeptRuns, 'changes' | 'newTree' | 'run' | 'testsRun'> {
   runs: Runs;
   overrides: Record<Pairing, Overrides>;
   sides: Sides;
   sources: Sources;
-  newTree: Tree;
   /** What the tests import, and the suite did not build. */
   staleBuilds: Build[];
-  run: RunSuite;
   /** Runs the two crossed pairings, if both sides have changed. Until then the old tree stands in for them. */
   cross?(): Promise<void>;
   /** Runs the old tree after all, if its results came from the cache. */
@@ -52,55 +50,50 @@ function sourcesOf(changes: readonly Change[], sides: Sides, oldTree: Tree, befo
   };
 }
 
+/** A package that is known to fail still runs, since its failure is in the status of the commands around it. */
+function packagesToSkip({ changes, newTree }: KeptRuns, known: Run | undefined): string[] {
+  const failed = known?.parts.filter(({ exitCode }) => exitCode !== 0).map(({ folder }) => folder) ?? [];
+  const failing = [...failed, ...(known?.tests ?? []).flatMap(({ status, file }) => (status === 'fail' ? file : []))];
+  return unreachedPackages(changes, newTree).filter((folder) => !failing.some((path) => liesIn(folder, path)));
+}
+
 /** Runs the new tree and the old one, and works out which other pairings the change needs. */
 export async function runPairings(options: ProveOptions, copy: Copy): Promise<Pairings> {
-  const { trees, suite, cacheFolder, timeoutSeconds, onProgress } = options;
-  const changes = changesOf(trees);
-  const old = putBack(changes);
-  const [oldTree, newTree] = [treeWith(copy, old), treeWith(copy, new Map())];
-  const { run: runSuite, helpersDigest } = await openSuite(options, copy, [oldTree, newTree]);
-  const builds = buildsIn(oldTree, newTree);
-  const known = new Map<string, Test>();
-  const aligned = (result: Run): Run => {
-    const tests = withKnownIds(result.tests, [...known.values()], spelledOutIn(oldTree, newTree));
-    for (const test of tests) known.set(test.id, test);
-    return { ...result, tests };
-  };
-  const run: RunSuite = async (overrides, how) =>
-    aligned(await runSuite(withoutLeftovers(overrides, builds, changes, newTree), how));
-  const keyOf = async (reverted: Trees['differences']): Promise<string | undefined> => {
-    const hash = await trees.hash(reverted);
-    const surroundings = surroundingsOf(copy, options.env);
-    return hash && digest([hash, copy.root, trees.cwd ?? copy.root, suite, surroundings, helpersDigest]);
-  };
-  const runAndKeep = async (progress: string, overrides: Overrides, how: RunOptions, key?: string): Promise<Run> => {
-    onProgress?.(progress);
-    const result = await run(overrides, how);
-    // A run that timed out or did not start is not kept, since its cause may be gone next time.
-    const isSound = result.exitCode === 0 || (result.exitCode !== null && result.tests.some(hasRun));
-    // The cache only saves time, so a full disk does not cost the results.
-    if (key && isSound) await saveRun(cacheFolder, key, result).catch(() => {});
-    return result;
-  };
+  const { trees, suite, cacheFolder, timeoutSeconds } = options;
+  const kept = await openRuns(options, copy);
+  const { changes, old, oldTree, newTree, builds, keyOf, runAndKeep } = kept;
+  const [newHash, oldHash] = [await trees.hash([]), await trees.hash(trees.differences)];
+  const whole = changes.length > 0 ? await loadRun(cacheFolder, keyOf(oldHash)) : undefined;
+  const skipped = options.runsEverything ? [] : packagesToSkip(kept, whole);
+  const [newKey, oldKey] = [keyOf(newHash, skipped), keyOf(oldHash, skipped)];
+  const stored = whole ?? (skipped.length > 0 ? await loadRun(cacheFolder, oldKey) : undefined);
+  const run: RunSuite = (overrides, how) => kept.run(overrides, { ...how, skipped });
 
-  const [newKey, oldKey] = [await keyOf([]), await keyOf(trees.differences)];
-  const stored = changes.length > 0 && oldKey ? await loadRun(cacheFolder, oldKey) : undefined;
   const isSame = ({ file }: Test): boolean => !old.has(file);
   const like = (other: Run, same?: typeof isSame): RunOptions => ({
     patience: patienceAfter(other, timeoutSeconds, same),
   });
+  const failedBefore = new Set(stored?.tests.flatMap(({ id, status }) => (status === 'fail' ? id : [])));
+  const stage = {
+    text: t('Running the tests'),
+    size: (await lastSize(options, skipped)) ?? (stored && sizeOf(withoutPackages(stored, skipped))),
+    runsAfter: stored || changes.length === 0 ? 0 : 1,
+    isNews: (id: string) => !failedBefore.has(id),
+  };
   let staleBuilds: Build[] = [];
   // The new tree always runs, since ignored files and services may have changed under the same hash.
   const runNew = async (how: RunOptions): Promise<Run> => {
-    const result = await runAndKeep(t('Running the tests'), new Map(), how, newKey);
+    const result = await runAndKeep(new Map(), { ...how, stage, skipped }, newKey);
     staleBuilds = await staleAmong(builds, result, copy.folder);
     return result;
   };
   const first = changes.length > 0 ? firstPatience(timeoutSeconds, isSame) : undefined;
   let after = await runNew(stored ? like(stored, isSame) : { patience: first });
-  const runOld = (): Promise<Run> =>
-    runAndKeep(t('Running the tests as they were before the change'), old, like(after, isSame), oldKey);
-  const cached = stored && aligned(stored);
+  const runOld = (): Promise<Run> => {
+    const text = t('Running the tests as they were before the change');
+    return runAndKeep(old, { ...like(after, isSame), stage: { text, size: sizeOf(after) }, skipped }, oldKey);
+  };
+  const cached = stored && kept.aligned(withoutPackages(stored, after.skipped ?? []));
   const before = changes.length === 0 ? after : (cached ?? (await runOld()));
   if (!stored && after.exitCode === null && after.seconds < timeoutSeconds - 1) {
     const { patience } = like(before, isSame);
@@ -116,12 +109,10 @@ export async function runPairings(options: ProveOptions, copy: Copy): Promise<Pa
     const leftOut = options.runsEverything ? [] : unreachedFiles(tests, runs, [oldTree, newTree]);
     const narrowing = { run, leftOut, timeoutSeconds };
     overrides.oldTests = followingRenames(tests, code);
-    onProgress?.(t('Running the old tests on the new code'));
     runs.oldTests = await runCrossed(narrowing, overrides.oldTests, { tests: runs.before, code: after }, 'oldTests');
     // Deleting tests adds none that could fail on the old code.
     if (!tests.some((change) => change.after)) return;
     overrides.oldCode = new Map([...followingRenames(tests.map(reversed), code.map(reversed)), ...putBack(code)]);
-    onProgress?.(t('Running the new tests on the old code'));
     runs.oldCode = await runCrossed(narrowing, overrides.oldCode, { tests: after, code: runs.before }, 'oldCode');
   };
   // After a hang no other pairing could change the verdict, and each might take as long.
@@ -144,8 +135,9 @@ export async function runPairings(options: ProveOptions, copy: Copy): Promise<Pa
     newTree,
     staleBuilds,
     run,
+    testsRun: kept.testsRun,
     refresh: cached && refresh,
-    forget: () => forgetRuns(cacheFolder, [newKey, oldKey]),
+    forget: () => forgetRuns(cacheFolder, [newKey, oldKey, keyOf(oldHash)]),
     cross: isCrossed ? cross : undefined,
   };
 }

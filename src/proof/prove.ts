@@ -4,15 +4,17 @@ import { withCopy } from '../copies/copy';
 import type { Copy } from '../copies/types';
 import { messageOf } from '../util/errors';
 import { blindSpotsOf, doubtOfShared, namesOf } from './blindSpots';
+import { hasResults, lastSize } from './cache';
 import type { Finding } from './compare';
 import { patienceAfter } from './hangs';
 import { hunksOf, MAX_HUNKS, untestedHunks } from './hunks';
+import { openRuns } from './keptRuns';
 import { type Pairings, runPairings } from './pairings';
 import { isTestPath, languageOf } from './paths';
 import { confirm, failsAsCached } from './reruns';
 import { resultOf, unknownResult } from './result';
 import { changesOf } from './trees';
-import type { ProofResult, ProveOptions, Untested } from './types';
+import type { FullResult, ProofResult, ProveOptions, Untested } from './types';
 import { doubtOf, findingsOf } from './verdict';
 
 const isBroken = ({ list }: Finding): boolean => list === 'broken';
@@ -30,10 +32,10 @@ async function unnoticed(
   const how = { patience: patienceAfter(pairings.runs.after, options.timeoutSeconds) };
   if (hunks.length > MAX_HUNKS) result.notes.push(t('Only {0} of {1} hunks were tried.', MAX_HUNKS, hunks.length));
   const tests = passing.map(({ test }) => test);
-  return untestedHunks(hunks.slice(0, MAX_HUNKS), tests, pairings.run, how, options.onProgress);
+  return untestedHunks(hunks.slice(0, MAX_HUNKS), tests, pairings.run, how);
 }
 
-async function proveIn(copy: Copy, options: ProveOptions): Promise<ProofResult> {
+async function proveIn(copy: Copy, options: ProveOptions): Promise<FullResult> {
   const pairings = await runPairings(options, copy);
   const { runs, sources } = pairings;
   let findings = findingsOf(runs, sources);
@@ -76,19 +78,41 @@ async function proveIn(copy: Copy, options: ProveOptions): Promise<ProofResult> 
       ...(await unnoticed(findings, pairings, result, options)),
     ];
   }
-  return result;
+  return { ...result, testsRun: pairings.testsRun() };
+}
+
+async function inCopy<T>(options: ProveOptions, work: (copy: Copy, options: ProveOptions) => Promise<T>): Promise<T> {
+  await mkdir(options.cacheFolder, { recursive: true });
+  const cacheFolder = await realpath(options.cacheFolder);
+  const { root, isCurrent } = options.trees;
+  const copying = { ...options, cacheFolder, root, isCurrent, changes: changesOf(options.trees) };
+  return withCopy(copying, (copy) => work(copy, { ...options, cacheFolder }));
 }
 
 /** Says which tests a change fixed, broke or weakened. Rejects only when the signal aborts. */
-export async function prove(options: ProveOptions): Promise<ProofResult> {
-  try {
-    await mkdir(options.cacheFolder, { recursive: true });
-    const cacheFolder = await realpath(options.cacheFolder);
-    const { root, isCurrent } = options.trees;
-    const copying = { ...options, cacheFolder, root, isCurrent, changes: changesOf(options.trees) };
-    return await withCopy(copying, (copy) => proveIn(copy, { ...options, cacheFolder }));
-  } catch (error) {
+export async function prove(options: ProveOptions): Promise<FullResult> {
+  const started = Date.now();
+  const result = await inCopy(options, proveIn).catch((error: unknown) => {
     options.signal.throwIfAborted();
     return unknownResult(messageOf(error), { isInconclusive: true });
-  }
+  });
+  return { ...result, seconds: (Date.now() - started) / 1000 };
+}
+
+/** Runs the old tree at low priority, unless its results are known, so that a later proof need not. */
+export async function runOldTree(given: ProveOptions): Promise<void> {
+  const { trees } = given;
+  const hash = await trees.hash(trees.differences);
+  if (!hash || (await hasResults(given, hash))) return;
+  // Files may be written while the copy is made, and the results must be those of the tree that the hash names.
+  const isCurrent = async (): Promise<boolean> => (await trees.hash(trees.differences)) === hash;
+  await inCopy({ ...given, trees: { ...trees, isCurrent } }, async (copy, options) => {
+    const { old, keyOf, runAndKeep } = await openRuns(options, copy);
+    const stage = {
+      text: t('Running the tests as they were before the change'),
+      size: await lastSize(options),
+      runsAfter: 1,
+    };
+    await runAndKeep(old, { stage, isLowPriority: true }, keyOf(hash));
+  });
 }

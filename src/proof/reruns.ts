@@ -4,6 +4,7 @@ import type { Finding, Pairing } from './compare';
 import { patienceAfter } from './hangs';
 import { selectionOf } from './narrowing';
 import type { Pairings } from './pairings';
+import { sizeOf } from './progress';
 import { hasRun, type Run, sightingsIn, type Test } from './results';
 import type { ProveOptions } from './types';
 import { findingsOf } from './verdict';
@@ -13,9 +14,12 @@ const FULL_RERUNS = 2;
 
 /** Runs a pairing again: just these tests, or else the whole suite. */
 function rerun({ runs, overrides, run }: Pairings, pairing: Pairing, options: ProveOptions, tests?: readonly Test[]) {
-  options.onProgress?.(t('Running some tests again, to see whether they are flaky'));
-  const patience = patienceAfter(runs[pairing].isNarrowed ? runs.after : runs[pairing], options.timeoutSeconds);
-  return run(overrides[pairing], { only: tests && selectionOf(tests, runs[pairing]), patience });
+  const like = runs[pairing].isNarrowed ? runs.after : runs[pairing];
+  const stage = tests
+    ? { text: t('Running some tests again, to see whether they are flaky') }
+    : { text: t('Running all tests again, to see whether some are flaky'), size: sizeOf(like) };
+  const only = tests && selectionOf(tests, runs[pairing]);
+  return run(overrides[pairing], { only, stage, patience: patienceAfter(like, options.timeoutSeconds) });
 }
 
 /**

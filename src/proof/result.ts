@@ -1,17 +1,27 @@
 import { resolve } from 'node:path';
 import { t } from '@vscode/l10n';
+import { hunksBetween, isBinary } from '../checkpoints/merge';
 import { oneLine } from '../util/text';
 import { namesOf } from './blindSpots';
 import type { Finding } from './compare';
 import { replacingPackages } from './dependencies';
 import type { Pairings } from './pairings';
-import { WHOLE_SUITE } from './results';
+import { hasRun, type Test, WHOLE_SUITE } from './results';
+import type { Tree } from './runners/runner';
 import { lineOf } from './sources';
-import { LISTS, type List, type ProofResult, type Sighting, type TestDetails, verdictOf } from './types';
+import {
+  type Change,
+  type FullResult,
+  LISTS,
+  type List,
+  type ProofResult,
+  type Sighting,
+  type TestDetails,
+  verdictOf,
+} from './types';
 import type { Doubt } from './verdict';
 
-/** A result is stored with its conversation, so only the first tests of each list keep their details. */
-const MAX_LISTED = 300;
+/** A result is stored with its conversation, so only the first tests keep their output. */
 const MAX_WITH_OUTPUT = 30;
 const MAX_FILES = 10;
 const MAX_LABEL_CHARS = 300;
@@ -57,6 +67,11 @@ function notesOn(findings: readonly Finding[], { runs, sides, changes }: Pairing
   else if ([runs.before, runs.oldCode].some(({ exitCode }) => exitCode === null)) {
     notes.push(t('The tests did not finish on the old code, so some that were fixed may be missing.'));
   }
+  if (runs.after.skipped) {
+    notes.push(
+      t('The change cannot reach these packages, so their tests did not run: {0}', namesOf(runs.after.skipped)),
+    );
+  }
   if (replacingPackages(changes).length > 0) {
     notes.push(t('The old code ran with the packages that are installed now.'));
   }
@@ -71,7 +86,26 @@ function labelOf({ test, isPart }: Finding): string {
   return oneLine(test.name ? named : unnamed, MAX_LABEL_CHARS);
 }
 
-function detailsOf(finding: Finding, list: List, index: number, pairings: Pairings, root: string): TestDetails {
+/** Looks up the line of a test, and reads each file once. */
+function linesIn({ read }: Tree): (test: Test) => number | undefined {
+  const sources = new Map<string, string>();
+  return (test) => {
+    if (test.line !== undefined) return test.line;
+    if (!sources.has(test.file)) sources.set(test.file, read(test.file));
+    return lineOf(test, sources.get(test.file) ?? '');
+  };
+}
+
+type Place = (test: Test) => Pick<TestDetails, 'file' | 'line' | 'seconds'>;
+
+function detailsOf(
+  finding: Finding,
+  list: List,
+  index: number,
+  pairings: Pairings,
+  root: string,
+  placeOf: Place,
+): TestDetails {
   const { test, oldTest } = finding;
   const shown = (sighting: Sighting): Sighting => (index < MAX_WITH_OUTPUT ? sighting : { outcome: sighting.outcome });
   const changed = pairings.sides.tests.map(({ path }) => path);
@@ -85,8 +119,8 @@ function detailsOf(finding: Finding, list: List, index: number, pairings: Pairin
   return {
     list,
     label: labelOf(finding),
-    file: test.file ? resolve(root, test.file) : undefined,
-    line: finding.isPart ? undefined : lineOf(test, pairings.newTree.read(test.file)),
+    ...placeOf(test),
+    ...(finding.isPart && { line: undefined }),
     before: shown(
       list === 'idle' || (list === 'fixed' && finding.before.outcome !== 'fail') ? finding.oldCode : finding.before,
     ),
@@ -102,7 +136,23 @@ function detailsOf(finding: Finding, list: List, index: number, pairings: Pairin
   };
 }
 
-export function resultOf(findings: readonly Finding[], pairings: Pairings, root: string, doubt?: Doubt): ProofResult {
+function linesOf(changes: readonly Change[]): ProofResult['lines'] {
+  const hunks = changes.flatMap(({ before, after }) =>
+    isBinary(before) || isBinary(after) ? [] : hunksBetween(before?.bytes ?? Buffer.of(), after?.bytes ?? Buffer.of()),
+  );
+  return {
+    added: hunks.reduce((sum, { lines }) => sum + lines.length, 0),
+    removed: hunks.reduce((sum, { start, end }) => sum + end - start, 0),
+  };
+}
+
+export function resultOf(findings: readonly Finding[], pairings: Pairings, root: string, doubt?: Doubt): FullResult {
+  const lineIn = linesIn(pairings.newTree);
+  const placeOf: Place = (test) => ({
+    file: test.file ? resolve(root, test.file) : undefined,
+    line: lineIn(test),
+    seconds: test.seconds,
+  });
   const lists = emptyLists();
   const detailed = LISTS.flatMap((list) => {
     // A failed command or a hang comes first, since it is often why the others are listed.
@@ -111,9 +161,9 @@ export function resultOf(findings: readonly Finding[], pairings: Pairings, root:
       .filter((finding) => finding.list === list)
       .sort((a, b) => rank(a) - rank(b) || a.test.file.localeCompare(b.test.file));
     lists[list] = own.map(labelOf);
-    return own.slice(0, MAX_LISTED).map((finding) => ({ finding, list }));
+    return own.map((finding) => ({ finding, list }));
   });
-  const tests = detailed.map(({ finding, list }, index) => detailsOf(finding, list, index, pairings, root));
+  const tests = detailed.map(({ finding, list }, index) => detailsOf(finding, list, index, pairings, root, placeOf));
   const verdict = verdictOf({ ...lists, reason: doubt?.reason });
   return {
     proof: { verdict, ...(verdict === 'unknown' && { reason: doubt?.reason }), ...lists },
@@ -121,5 +171,11 @@ export function resultOf(findings: readonly Finding[], pairings: Pairings, root:
     unchanged: findings.filter(({ list }) => list === 'unchanged' || list === 'unjudged').length,
     notes: notesOn(findings, pairings),
     tests,
+    testCount: pairings.runs.after.tests.filter(hasRun).length,
+    lines: linesOf(pairings.changes),
+    results: pairings.runs.after.tests.map((test) => {
+      const { id, name, status, output } = test;
+      return { id, name, status, output, ...placeOf(test) };
+    }),
   };
 }

@@ -10,6 +10,8 @@ import { slashed } from '../util/paths';
 import { systemOf } from '../util/platform';
 import { clipMiddle, quoted } from '../util/text';
 import { inParts, scriptTable } from './instrument';
+import { withoutPackages } from './packages';
+import { follow, type Stage } from './progress';
 import { FIRST_STEP, RUNNERS, readReports } from './reports';
 import { barePartsOf, type Result, type Run, withIds } from './results';
 import { joined, type Selection, type Setup, type Tree } from './runners/runner';
@@ -26,6 +28,11 @@ const INJECTED = join(__dirname, 'injected');
 
 export interface RunOptions {
   only?: Selection;
+  stage?: Stage;
+  /** The folders of packages whose tests need not run. */
+  skipped?: readonly string[];
+  /** Gives way to whatever else the machine does. */
+  isLowPriority?: boolean;
   /** Ends the run before its timeout, if it has made no progress for so long and `hangs` says so of what it has given. */
   patience?: { seconds: number; hangs(run: Run): boolean };
 }
@@ -55,7 +62,7 @@ export async function openSuite(
   copy: Copy,
   versions: readonly Tree[],
 ): Promise<{ run: RunSuite; helpersDigest: string }> {
-  const { trees, env, timeoutSeconds, signal } = options;
+  const { trees, env, timeoutSeconds, signal, onProgress } = options;
   const { root, folder, seenAt } = copy;
   const subfolder = relative(trees.root, trees.cwd ?? trees.root);
   const helpers = await copy.folderBeside('helpers', 'read');
@@ -129,7 +136,8 @@ export async function openSuite(
   };
 
   const refusals: string[] = [];
-  const run: RunSuite = async (overrides, { only, patience } = {}) => {
+  const run: RunSuite = async (overrides, how = {}) => {
+    const { only, patience, stage, skipped = [] } = how;
     signal.throwIfAborted();
     await Promise.all([copy.show(overrides), remove(reports)]);
     await mkdir(reports);
@@ -140,6 +148,7 @@ export async function openSuite(
     const since = (await stat(reports)).mtimeMs;
     const tree = treeWith(copy, overrides);
     const extra = variables({ env, helpers, reports, kept, tree, seenAt, only, refusals });
+    extra.TICKMARK_SKIPPED = skipped.map((path) => `\n${join(seenAt, path)}\n`).join('');
     const [watching, stalled] = [new AbortController(), new AbortController()];
     const hangs = async (idleSeconds: number): Promise<boolean> =>
       patience !== undefined && idleSeconds >= patience.seconds && patience.hangs(await runOf(tree, since, null, ''));
@@ -147,8 +156,15 @@ export async function openSuite(
       () => stalled.abort(),
       () => {},
     );
+    if (stage && onProgress)
+      follow(stage, { reports, tree, seenAt, onProgress, signal: watching.signal }).catch(() => {});
     const { exitCode, output } = await copy
-      .run(script, { subfolder, env: extra, timeoutSeconds, signal: stalled.signal })
+      .run(how.isLowPriority ? `renice -n 19 -p $$ >/dev/null 2>&1; ${script}` : script, {
+        subfolder,
+        env: extra,
+        timeoutSeconds,
+        signal: stalled.signal,
+      })
       .catch((error: unknown) => {
         if (signal.aborted || !stalled.signal.aborted) throw error;
         return { exitCode: null, output: '' };
@@ -156,12 +172,15 @@ export async function openSuite(
       .finally(() => watching.abort());
     // On a full disk, tests fail and reports are lost whatever the tree. This write then rejects.
     await writeFile(join(helpers, 'room'), Buffer.alloc(ROOM_BYTES)).finally(() => remove(join(helpers, 'room')));
-    const result = await runOf(tree, since, exitCode, output);
+    // Not every package manager lets a script be left out, so only what was left out counts as that.
+    const marks = await readFile(join(reports, 'skipped.txt'), 'utf8').catch(() => '');
+    const leftOut = skipped.filter((path) => marks.split('\n').includes(join(seenAt, path)));
+    const result = withoutPackages(await runOf(tree, since, exitCode, output), leftOut);
     const printed = [output, ...result.parts.map((part) => part.output)].join('\n');
     const refusal = RUNNERS.map((runner) => runner.refusal?.exec(printed)?.[0]).find(Boolean);
     if (!refusal || refusals.includes(refusal) || result.parts.every((part) => part.exitCode === 0)) return result;
     refusals.push(refusal);
-    return run(overrides, { only, patience });
+    return run(overrides, how);
   };
   return { run, helpersDigest };
 }

@@ -19,6 +19,18 @@ export interface Trees {
   isCurrent?(): Promise<boolean>;
 }
 
+/** What the proof is doing. The counts are of the run of the suite that is under way. */
+export interface Progress {
+  text: string;
+  done?: number;
+  expected?: number;
+  /** How many tests have failed on the new tree that are not known to have failed before, and the first of them. */
+  failed?: number;
+  failures?: string[];
+  /** By the last run, for the whole runs that are sure to come. */
+  secondsLeft?: number;
+}
+
 export interface ProveOptions {
   trees: Trees;
   suite: string;
@@ -32,7 +44,7 @@ export interface ProveOptions {
   /** The user's usual variables, some of which get additions. */
   env: Environment;
   signal: AbortSignal;
-  onProgress?(text: string): void;
+  onProgress?(progress: Progress): void;
   hunks?: boolean;
   /** Runs the whole suite in the crossed pairings too. The narrowed ones are checked against this. */
   runsEverything?: boolean;
@@ -89,6 +101,7 @@ const testDetailsSchema = z.object({
   /** Absolute. The file may have been deleted. */
   file: z.string().optional(),
   line: z.number().optional(),
+  seconds: z.number().optional(),
   /** On the old code. A fixed or idle test is shown in its new form. */
   before: sightingSchema,
   after: sightingSchema,
@@ -104,12 +117,33 @@ export const proofResultSchema = z.object({
   /** How many tests pass now and are in no list. */
   unchanged: z.number(),
   notes: z.array(z.string()),
-  /** The first tests of each list. The lists of `proof` are whole. */
+  /** The tests of the lists. Earlier releases kept only the first of each. */
   tests: z.array(testDetailsSchema),
   /** The verdict is `unknown` for a cause that the old tree does not share, so the change may be at fault. */
   isInconclusive: z.literal(true).optional(),
+  /** How long the proof took, how many tests it ran in all, and how many one run of the suite has. */
+  seconds: z.number().optional(),
+  testsRun: z.number().optional(),
+  testCount: z.number().optional(),
+  /** The size of the change, in lines of text. */
+  lines: z.object({ added: z.number(), removed: z.number() }).optional(),
 });
 export type ProofResult = z.infer<typeof proofResultSchema>;
+
+/** One test as it ran on the new tree. */
+export interface TestResult {
+  id: string;
+  /** Absolute. */
+  file?: string;
+  name: string;
+  line?: number;
+  seconds?: number;
+  status: 'pass' | 'fail' | 'skip';
+  output?: string;
+}
+
+/** What the engine gives. `results` has every test, which is too much to store with a conversation. */
+export type FullResult = ProofResult & { results?: TestResult[] };
 
 /** `accepted` holds the labels of weakened tests that the user has agreed to. */
 export function verdictOf(proof: Omit<Proof, 'verdict'>, accepted: readonly string[] = []): Proof['verdict'] {

@@ -12,6 +12,7 @@ import { ModelError } from '../model/types';
 import { Evaluator } from '../plan/evaluator';
 import { type ApprovedPlan, Planner, type PlanSettings } from '../plan/planner';
 import { proposePlanTool } from '../plan/proposePlan';
+import type { Prover } from '../plan/prover';
 import { PLANNING_NOTE, PLANNING_OVER_NOTE, planEssentials, renderPlan, renderSetAside } from '../plan/render';
 import { RunProof } from '../plan/runProof';
 import { todoWriteTool } from '../plan/todoWrite';
@@ -169,9 +170,11 @@ async function mainSpec(
 export async function runMain(session: Session, run: Run, start: Start): Promise<AgentResult> {
   const { conversation, signal } = run;
   let evaluator: Evaluator | undefined;
+  let prover: Prover | undefined;
   let end: Pick<EventOf<'run_ended'>, 'outcome' | 'answer' | 'fault'>;
   const runModel = async (): Promise<AgentResult> => {
-    const proof = new RunProof(run, session.proverFor(run), session.runtime.settings.ofProject('proof.when'));
+    prover = session.proverFor(run);
+    const proof = new RunProof(run, prover, session.runtime.settings.ofProject('proof.when'));
     const main = await mainSpec(session, run, proof);
     evaluator = main.evaluator;
     if (run.workspace.trusted) run.checkpoints.warmUp();
@@ -184,6 +187,7 @@ export async function runMain(session: Session, run: Run, start: Start): Promise
       const text = await main.planner.adopt(start.approved, resultLimit((await run.modelFor('execute')).contextWindow));
       conversation.append({ type: 'note', text: `Carry out this plan: ${start.approved.goal}\n${text}` });
     }
+    proof.prepare();
     const result = await runAgent(run, main.spec);
     await proof.current();
     return result;
@@ -201,6 +205,7 @@ export async function runMain(session: Session, run: Run, start: Start): Promise
       ? { outcome: 'stopped', answer: conversation.state.main.answer }
       : { outcome: 'failed', answer: messageOf(error), fault };
   }
+  if (prover) await abortable(prover.close(), run.afterGrace).catch(() => {});
   const { plan } = conversation;
   const reportable = plan.task?.hasSteps && end.outcome !== 'rejected';
   const report = reportable ? await evaluator?.report().catch(() => undefined) : undefined;

@@ -1,11 +1,14 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import type { AskUser } from '../agent/approvals';
+import { SpareTime } from '../agent/spareTime';
 import { CheckpointStore } from '../checkpoints/store';
+import type { ProofRecord } from '../conversation/steps';
 import { trimAllCopies } from '../copies/workFolders';
 import type { Profile } from '../model/profile';
 import type { Model } from '../model/types';
 import { Secrets } from '../policy/secrets';
+import type { TestResult } from '../proof/types';
 import { noTerminal, type Terminal } from '../shell/command';
 import { type Launch, launcher } from '../shell/environment';
 import { findShell, type Shell } from '../shell/findShell';
@@ -14,7 +17,7 @@ import { type McpPrompts, noMcpPrompts } from '../tools/mcp/host';
 import { McpHub } from '../tools/mcp/hub';
 import { Memory } from '../tools/project/memory';
 import { placesIn } from '../tools/userFiles';
-import type { Disposable } from '../util/async';
+import { type Disposable, Emitter } from '../util/async';
 import { messageOf } from '../util/errors';
 import { configureGit } from '../util/git';
 import type { SecretStore, StateStore } from '../util/stores';
@@ -82,6 +85,9 @@ export class Runtime {
     findShell(this.settings.get('shell.path'), this.config.workspace.roots);
   readonly launchShell: () => Promise<Launch>;
   readonly jobs = new Jobs();
+  readonly spareTime = new SpareTime(() => this.jobs.running.length > 0);
+  /** Tells of each proof that has run, with the results of all its tests. */
+  readonly proofs = new Emitter<{ record: ProofRecord; results: TestResult[]; root: string }>();
   readonly sandboxes = new Sandboxes(this);
   readonly sessions: Sessions;
   readonly schedules: Schedules;

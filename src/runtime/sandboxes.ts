@@ -13,7 +13,7 @@ export class Sandboxes {
 
   take(conversation: Conversation, workspace: Workspace): Sandbox {
     const { id } = conversation;
-    const sandbox = this.sandboxes.get(id) ?? new Sandbox(this.optionsFor(id, workspace));
+    const sandbox = this.sandboxes.get(id) ?? this.create(workspace, (notice) => this.tell(id, notice));
     this.sandboxes.set(id, sandbox);
     this.open.set(id, conversation);
     conversation.onEvent(({ type }) => {
@@ -36,9 +36,9 @@ export class Sandboxes {
   }
 
   /** Only the user's own settings shape a sandbox, so a workspace cannot widen it. */
-  private optionsFor(id: string, workspace: Workspace): SandboxOptions {
+  create(workspace: Workspace, tell: SandboxOptions['tell']): Sandbox {
     const { config, settings, rules, launchShell } = this.runtime;
-    return {
+    return new Sandbox({
       workspace,
       storage: config.storage,
       launch: launchShell,
@@ -46,14 +46,16 @@ export class Sandboxes {
       isOn: () => rules.confines,
       network: () => settings.get('sandbox.network'),
       writable: () => settings.get('sandbox.writable'),
-      tell: (notice) => {
-        try {
-          this.open.get(id)?.append({ type: 'notice', ...notice });
-        } catch (error) {
-          // A job gives news at any time, also while another window holds the conversation.
-          config.warn(`${notice.text} (${messageOf(error)})`);
-        }
-      },
-    };
+      tell,
+    });
+  }
+
+  private tell(id: string, notice: Parameters<SandboxOptions['tell']>[0]): void {
+    try {
+      this.open.get(id)?.append({ type: 'notice', ...notice });
+    } catch (error) {
+      // A job gives news at any time, also while another window holds the conversation.
+      this.runtime.config.warn(`${notice.text} (${messageOf(error)})`);
+    }
   }
 }

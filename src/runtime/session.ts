@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { t } from '@vscode/l10n';
 import type { AskUser } from '../agent/approvals';
 import { Run, type RunOptions } from '../agent/run';
@@ -12,8 +11,9 @@ import type { LiveEvent, UserInput } from '../conversation/events';
 import { Checker, recordTree } from '../plan/checks';
 import { dismiss } from '../plan/dismiss';
 import type { ApprovedPlan } from '../plan/planner';
-import { Prover } from '../plan/prover';
+import type { Prover } from '../plan/prover';
 import { PLANNING_NOTE } from '../plan/render';
+import { wasApproved } from '../plan/runProof';
 import { skipStep } from '../plan/skip';
 import type { ShellContext } from '../shell/command';
 import type { Launch } from '../shell/environment';
@@ -24,6 +24,7 @@ import { messageOf } from '../util/errors';
 import type { Workspace } from '../workspace/workspace';
 import { launchIn, workspaceOf } from './isolation';
 import { compactMain, runMain, type Start } from './mainAgent';
+import { newProver } from './prove';
 import { closeRun, recover } from './recovery';
 import type { Runtime } from './runtime';
 import { toolkitsOf } from './toolkits';
@@ -159,11 +160,12 @@ export class Session {
     return new Checker(run, this.runtime.settings.get('checks.timeout'));
   }
 
-  /** The settings are read now, before the run can change them. */
-  proverFor(run: Run): Prover {
-    const { settings, config } = this.runtime;
-    const [suite, timeoutSeconds] = [settings.ofProject('proof.suite'), settings.ofProject('proof.timeout')];
-    this.prover = new Prover(run, { suite, timeoutSeconds, cacheFolder: join(config.storage, 'proof') });
+  /** With `byUser`, the user has asked for this very proof. */
+  proverFor(run: Run, { byUser = false } = {}): Prover {
+    this.prover = newProver(this.runtime, run, {
+      onProgress: (progress) => run.options.live({ type: 'proving', progress }),
+      wasApproved: (command, cwd) => byUser || wasApproved(run, command, cwd),
+    });
     return this.prover;
   }
 
@@ -263,6 +265,7 @@ export class Session {
       checkpoints,
       secrets,
       shell: this.shell,
+      spareTime: runtime.spareTime,
       earlyAnswer,
       ask: ask ?? runtime.ask,
       rules: runtime.rules.of(conversation, workspace),

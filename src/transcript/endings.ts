@@ -1,7 +1,8 @@
 // The words for how work ended, which every host shares. The webview imports this file too.
 import { t } from '@vscode/l10n';
+import { linesLabel, proofHeadline } from './proofWords';
 import type { ConversationFault, ItemOf, Shortfall } from './protocol';
-import { proofHeadline, reviewTitle } from './words';
+import { callCount, cost, duration, reviewTitle, tokens } from './words';
 
 export function shortfallTitle(shortfall: Shortfall): string {
   if (shortfall.kind === 'review') return reviewTitle(shortfall);
@@ -30,6 +31,19 @@ export function endHeadline({ outcome, shortfalls: [gravest], proof, isStale }: 
   const kind = outcome === 'stopped' || outcome === 'failed' ? outcome : 'other';
   const cause = outcome === 'rejected' ? t('The plan was rejected') : shortfallTitle(gravest ?? { kind, details: [] });
   return t('Not done: {0}', cause);
+}
+
+export function figuresOf({ steps, toolCalls, usage, ms, proof }: ItemOf<'end'>): string[] {
+  const figures = [
+    ms !== undefined &&
+      (proof?.seconds ? t('{0} (proof {1})', duration(ms), duration(proof.seconds * 1000)) : duration(ms)),
+    proof?.lines && linesLabel(proof.lines),
+    steps === 1 ? t('1 turn') : t('{0} turns', steps),
+    callCount(toolCalls),
+    t('{0} tokens', (usage.estimated ? '≈' : '') + tokens(usage.input + usage.output)),
+    usage.cost !== undefined && t('cost {0}', cost(usage.cost)),
+  ];
+  return figures.flatMap((figure) => figure || []);
 }
 
 /** What has become of a run's task since, where that is news. */

@@ -17,13 +17,14 @@ export class EndCards {
   private readonly ofTasks = new Map<Task, Slot<'end'>>();
   private last: Slot<'end'> | undefined;
   private tree = '';
+  private startedAt = 0;
 
   constructor(
     private readonly list: ItemList,
     private readonly plan: PlanState,
   ) {}
 
-  addEnd({ type: _type, seq: _seq, at: _at, ...ending }: EventOf<'run_ended'>, changes: RunChanges): Slot<'end'> {
+  addEnd({ type: _type, seq: _seq, at, ...ending }: EventOf<'run_ended'>, changes: RunChanges): Slot<'end'> {
     const { plan } = this;
     const { task, list } = plan;
     const { record: proof, tree = plan.tree } = plan.proofs.since(plan.runSeq) ?? {};
@@ -32,6 +33,8 @@ export class EndCards {
       ...ending,
       ...changes,
       latest: true,
+      // A run that was cut off is closed only when its conversation next opens.
+      ms: ending.interrupted ? undefined : at - this.startedAt,
       taskId: task?.id,
       shortfalls: task && ending.outcome === 'unfinished' ? shortfallsOf(plan, task) : [],
       isStale: tree !== plan.tree,
@@ -59,6 +62,7 @@ export class EndCards {
       }
       this.tree = plan.tree;
     }
+    if (event.type === 'run_started') this.startedAt = event.at;
     if (event.type === 'run_started' && last?.item.latest) list.update(last, { latest: false });
     // The agent's own changes are the most frequent of these, and no earlier task's standing turns on them.
     if (!MOVES_TASKS.includes(event.type) || (event.type === 'changed' && event.by !== 'undo')) return;

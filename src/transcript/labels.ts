@@ -5,8 +5,9 @@ import type { PlanState } from '../conversation/planState';
 import { type Evidence, isOpen, type Step } from '../conversation/steps';
 import type { Task } from '../conversation/task';
 import { faultWord, shortfallTitle } from './endings';
+import { verdictLabel } from './proofWords';
 import type { Baseline, Shortfall } from './protocol';
-import { outcomeWord, verdictLabel } from './words';
+import { outcomeWord } from './words';
 
 const MOST_DETAILS = 20;
 

@@ -8,9 +8,10 @@ import type { Task } from '../conversation/task';
 import { clipMiddle } from '../util/text';
 import { endHeadline, faultAdvice, laterNews } from './endings';
 import { evidenceLabel, remarkOn, stateLabel, whyUnfinished } from './labels';
+import { proofHeadline, proofLists, proofNotes, tellingOutput } from './proofWords';
 import type { Item } from './protocol';
 import { Transcript } from './transcript';
-import { plainStep, proofHeadline, proofLists, proofNotes, tellingOutput, undoNotes } from './words';
+import { plainStep, undoNotes } from './words';
 
 /** A fence that the text cannot close. */
 function fenced(text: string, language = ''): string {

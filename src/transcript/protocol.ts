@@ -11,7 +11,7 @@ import type { ApprovalMode } from '../policy/rules';
 export type { PlannedStep, ProofRecord, Report, Review, StepState } from '../conversation/steps';
 export type { Attempt } from '../conversation/worktrees';
 export type { Fault, Image, Usage } from '../model/types';
-export type { List, Sighting, TestDetails } from '../proof/types';
+export type { List, Progress, Sighting, TestDetails } from '../proof/types';
 export type { ApprovalMode, Ask, ConversationFault, FileDiff, Shortfall };
 export type Answer = z.infer<typeof answerSchema>;
 
@@ -88,6 +88,8 @@ interface Items {
     RunChanges & {
       /** No run has begun since. */
       latest: boolean;
+      /** How long the run took. */
+      ms?: number;
       taskId?: number;
       /** How its task stands now. Missing once another run has taken that task on. */
       standing?: Standing;

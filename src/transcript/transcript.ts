@@ -130,7 +130,7 @@ export class Transcript {
       event.type === 'retry' ||
       event.type === 'compacting' ||
       event.type === 'verifying' ||
-      (event.type === 'proving' && event.text);
+      (event.type === 'proving' && event.progress);
     this.activity = isActivity ? event : undefined;
     if (event.type === 'checking') {
       this.list.update(this.check, { status: 'interrupted' });

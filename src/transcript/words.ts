@@ -1,18 +1,6 @@
 // The words for a transcript's items, which the chat and the command line share. The webview imports this file too.
 import { t } from '@vscode/l10n';
-import type {
-  Ask,
-  Attempt,
-  Call,
-  Elsewhere,
-  ItemOf,
-  List,
-  ProofRecord,
-  Review,
-  Sighting,
-  StepState,
-  TestDetails,
-} from './protocol';
+import type { Ask, Attempt, Call, Elsewhere, ItemOf, Review, StepState } from './protocol';
 
 export function tokens(count: number): string {
   const thousands = Math.round(count / 100) / 10;
@@ -97,104 +85,6 @@ export function reviewTitle({ result }: Pick<Review, 'result'>): string {
   }[result];
 }
 
-export function figuresOf({ steps, toolCalls, usage }: ItemOf<'end'>): string[] {
-  return [
-    steps === 1 ? t('1 turn') : t('{0} turns', steps),
-    callCount(toolCalls),
-    t('{0} tokens', (usage.estimated ? '≈' : '') + tokens(usage.input + usage.output)),
-    ...(usage.cost === undefined ? [] : [t('cost {0}', cost(usage.cost))]),
-  ];
-}
-
-export function verdictWord(verdict: ProofRecord['proof']['verdict']): string {
-  return {
-    proven: t('Proven'),
-    intact: t('Intact'),
-    weakened: t('Weakened'),
-    broken: t('Broken'),
-    unknown: t('Not proved'),
-  }[verdict];
-}
-
-export function verdictLabel(verdict: ProofRecord['proof']['verdict'], isStale: boolean): string {
-  return isStale && verdict !== 'unknown' ? t('{0} (stale)', verdictWord(verdict)) : verdictWord(verdict);
-}
-
-/** The one line that a report leads with, such as "Proven: 2 tests fixed, none broken, 212 unchanged". */
-export function proofHeadline(record: ProofRecord, isStale = false): string {
-  const { proof, unchanged } = record;
-  const [fixed, broken, weakened] = [proof.fixed.length, proof.broken.length, proof.weakened.length];
-  const parts = [
-    fixed > 0 && (fixed === 1 ? t('1 test fixed') : t('{0} tests fixed', fixed)),
-    broken > 0 && t('{0} broken', broken),
-    weakened > 0 &&
-      (proof.verdict === 'weakened' || broken > 0
-        ? t('{0} weakened', weakened)
-        : t('{0} weakened with your consent', weakened)),
-    broken === 0 && t('none broken'),
-    proof.removed.length > 0 && t('{0} removed', proof.removed.length),
-    proof.failing.length > 0 && t('{0} still failing', proof.failing.length),
-    t('{0} unchanged', unchanged),
-  ];
-  const reason = proof.verdict === 'unknown' ? proof.reason?.split('\n')[0] : undefined;
-  return t('{0}: {1}', verdictLabel(proof.verdict, isStale), reason ?? parts.filter(Boolean).join(t(', ')));
-}
-
-/** The lists that hold any test, the gravest first. A long one has the details of only the first `tests` of its `count`. */
-export function proofLists({
-  proof,
-  tests,
-}: ProofRecord): { list: List; title: string; meaning: string; count: number; tests: TestDetails[] }[] {
-  const all: [List, string, string][] = [
-    ['broken', t('Broken'), t('They fail now or have stopped running, and did not before.')],
-    ['weakened', t('Weakened'), t('Their old form fails on the new code, and the change hides that.')],
-    ['fixed', t('Fixed'), t('They pass now, and fail on the old code.')],
-    ['flaky', t('Flaky'), t('They gave both results on the same files.')],
-    ['removed', t('Removed'), t('They are gone, renamed or skipped, though their old form passes.')],
-    ['idle', t('Idle'), t('They are new, and pass on the old code too.')],
-    ['failing', t('Still failing'), t('They failed before, and still do.')],
-  ];
-  return all
-    .map(([list, title, meaning]) => ({
-      list,
-      title,
-      meaning,
-      count: proof[list].length,
-      tests: tests.filter((test) => test.list === list),
-    }))
-    .filter((group) => group.count > 0);
-}
-
-/** How a test went in each pairing that is kept for it. */
-export function sightingsOf({ before, oldForm, after }: TestDetails): { title: string; output: string }[] {
-  const outcomes = {
-    pass: t('passes'),
-    fail: t('fails'),
-    skip: t('is skipped'),
-    error: t('does not load'),
-    absent: t('does not run'),
-  };
-  const all: [string, Sighting | undefined][] = [
-    [t('On the old code'), before],
-    [t('Its old form, on the new code'), oldForm],
-    [t('Now'), after],
-  ];
-  return all.flatMap(([when, seen]) =>
-    seen ? { title: t('{0}: {1}', when, outcomes[seen.outcome]), output: seen.output ?? '' } : [],
-  );
-}
-
-/** The output that tells best why a test is in its list. */
-export function tellingOutput({ list, oldForm, after }: TestDetails): string {
-  return (list === 'weakened' ? oldForm?.output : list === 'broken' ? after.output : undefined) ?? '';
-}
-
-/** What there is to say of a proof besides its lists. */
-export function proofNotes({ proof, notes }: ProofRecord): string[] {
-  const untested = proof.untested?.length === 0 ? [t('A test fails when any one hunk is taken out.')] : [];
-  return [...notes, ...untested];
-}
-
 /** Code, emphasis and links. Underscores are left alone, since in a step they are more often part of a name. */
 const INLINE =
   /`([^`]+)`|(?<![\w*/])\*\*(\w[^*]*)\*\*|(?<![\w*/])\*(\w[^*/]*)(?<!\s)\*(?![\w./*])|\[([^[\]]+)\]\([^()\s]+\)/g;
@@ -242,20 +132,6 @@ export const askedBy = ({ agent = '', isAttempt }: { agent?: string; isAttempt?:
 
 export const canApply = ({ outcome, isDiscarded, added, removed, unapplied = added + removed }: Attempt): boolean =>
   outcome !== undefined && !isDiscarded && unapplied > 0;
-
-/** What an attempt is ranked by, and what it cost. */
-export function attemptFacts({ outcome, checks, verdict, fixed, added, removed, usage }: Attempt): string[] {
-  if (!outcome) return [t('running')];
-  const facts = [
-    outcomeWord(outcome),
-    checks.total > 0 && t('checks {0}/{1}', checks.passed, checks.total),
-    verdict && (fixed > 0 ? t('{0}: {1}', verdictWord(verdict), t('{0} fixed', fixed)) : verdictWord(verdict)),
-    `+${added} −${removed}`,
-    t('{0} tokens', tokens(usage.input + usage.output)),
-    usage.cost !== undefined && t('cost {0}', cost(usage.cost)),
-  ];
-  return facts.flatMap((fact) => fact || []);
-}
 
 /** What git still holds of an undo's changes, and what the undo replaced unasked. `takeBack` is the way to get that back. */
 export function undoNotes(

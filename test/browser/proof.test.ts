@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { chatOf } from '../support/chat';
-import { create } from '../support/plans';
+import { create, together } from '../support/plans';
 import { commitAll } from '../support/repository';
 import { showExplorer, todoRow } from '../support/sample';
 import { writeFiles } from '../support/scratch';
-import { expectWrongSum, SUMS } from '../support/sums';
+import { breakHalf, expectWrongSum, fixAdd, SUMS } from '../support/sums';
 import { useWindow } from './shared';
 
 const AUTO = { 'tickmark.approval': 'auto', 'tickmark.proof.suite': 'node --test' };
@@ -36,19 +36,29 @@ describe('the proof', () => {
     await bench.screenshot('proof-tree');
   });
 
-  it('shows its progress, and can be skipped', async () => {
+  it('shows its progress and its first failure, takes the next message meanwhile, and can be skipped', async () => {
     const { bench, model } = await useWindow({
       files: SUMS,
-      settings: { ...AUTO, 'tickmark.proof.suite': 'sleep 600' },
+      settings: { ...AUTO, 'tickmark.proof.suite': 'node --test; if [ -e slow ]; then sleep 600; fi' },
     });
     const chat = chatOf(bench);
-    model.script(create('a'));
+    model.script(fixAdd);
     await chat.open();
-    await chat.send('Go.');
-    await bench.chat.getByText('Running the tests').waitFor();
+    await chat.send('Fix it.');
+    await chat.card('Report').getByText('Proven: 1 test fixed').waitFor();
+    await bench.chat.getByText(/s \(proof [\d.]+s\) · \+1 −1 lines/).waitFor();
+
+    model.script(together(breakHalf, create('slow')), 'Done.', 'Because.');
+    await chat.send('Halve better.');
+    await bench.chat.getByText('2 of 2 tests · 1 failing').waitFor();
+    await bench.chat.getByText('test/half.test.js › halves').waitFor();
+    await chat.send('Why?');
+    await bench.chat.getByText('Waits for the proof').waitFor();
+    assert.deepEqual(await chat.audit(), []);
     await bench.screenshot('proof-progress', chat.sidebar);
     await chat.button('Skip').click();
     await chat.card('Report').getByText('Not proved: You skipped the proof.').waitFor();
+    await bench.chat.getByText('Because.').waitFor();
   });
 
   it("proves the user's own changes with no model, and goes stale on the next one", async () => {

@@ -3,6 +3,7 @@ import { chatOf } from '../support/chat';
 import { bash, complete, create, propose } from '../support/plans';
 import { assertValidRequest } from '../support/requests';
 import { planThenExecute, todoRow } from '../support/sample';
+import { tryAgain } from '../support/workbench';
 import { restartEditor, useWindow } from './shared';
 
 describe('an editor that is restarted at the same address', () => {
@@ -20,12 +21,14 @@ describe('an editor that is restarted at the same address', () => {
     model.script(create('a'), complete(1), bash('sleep 600'));
     await chat.button('Approve').click();
     await chat.row('sleep 600').waitFor();
-    // The first plan has unfolded the Todo view, which the Explorer starts folded.
-    await bench.page
-      .locator('.activitybar')
-      .getByRole('tab', { name: /^Explorer/ })
-      .click();
-    await todoRow(bench, 'Write a, verified').waitFor();
+    // The first plan has unfolded the Todo view, which the Explorer starts folded. Until that is over, the chat comes back.
+    await tryAgain(async (briefly) => {
+      await bench.page
+        .locator('.activitybar')
+        .getByRole('tab', { name: /^Explorer/ })
+        .click();
+      await todoRow(bench, 'Write a, verified').waitFor(briefly);
+    }, 'the unfolded Todo view');
     await restart();
 
     await bench.chat.getByText('Steps 1/2').waitFor();

@@ -2,12 +2,15 @@
 import { t } from '@vscode/l10n';
 import type { Reversal } from '../../checkpoints/types';
 import { type ConfirmUndo, redo as takeBack, UndoCancelled } from '../../conversation/undo';
+import type { TestResult } from '../../proof/types';
 import { undoLatest } from '../../runtime/picks';
 import { proveWorkingTree } from '../../runtime/prove';
+import { proofFigures } from '../../transcript/proofWords';
 import { doubtQuestion, reversalLabels } from '../../transcript/undoLabels';
 import type { Workspace } from '../../workspace/workspace';
 import { drawProof } from './draw';
 import { INTERRUPTED, withRuntime } from './host';
+import { progressPrinter } from './progress';
 import { complain, err, out, printJson } from './screen';
 
 export function undo(conversationId: string, { json }: { json?: boolean }): Promise<number> {
@@ -57,22 +60,34 @@ export function dismiss(conversationId: string): Promise<number> {
 
 const PROOF_EXIT_CODES = { proven: 0, intact: 0, broken: 1, weakened: 1, unknown: 2 };
 
-export function prove(flags: { base: string; suite?: string; hunks?: boolean; json?: boolean }): Promise<number> {
-  return withRuntime({ settings: { 'proof.suite': flags.suite } }, async ({ sessions }, signal) => {
-    const session = sessions.startNew();
-    session.onLive((event) => event.type === 'proving' && event.text && err.line([event.text, 'dim']));
-    session.conversation.onEvent((event) => event.type === 'notice' && complain(event.text));
-    signal.addEventListener('abort', () => void session.stop());
+interface ProveFlags {
+  base: string;
+  suite?: string;
+  hunks?: boolean;
+  json?: boolean;
+  details?: boolean;
+}
+
+export function prove(flags: ProveFlags): Promise<number> {
+  return withRuntime({ settings: { 'proof.suite': flags.suite } }, async (runtime, signal) => {
+    let results: TestResult[] = [];
+    runtime.proofs.on((proof) => (results = proof.results));
     try {
-      const record = await proveWorkingTree(session, flags);
+      const record = await proveWorkingTree(runtime, flags, {
+        signal,
+        onProgress: progressPrinter(err),
+        onNotice: complain,
+      });
+      if (flags.details) printJson({ type: 'proved', ...record, results });
       if (flags.json) printJson(record.proof);
-      else drawProof(out, record);
+      else {
+        drawProof(out, record);
+        if (record.seconds !== undefined) out.line([`  ${proofFigures(record).join(' · ')}`, 'dim']);
+      }
       return PROOF_EXIT_CODES[record.proof.verdict];
     } catch (error) {
       if (signal.aborted) return INTERRUPTED;
       throw error;
-    } finally {
-      await sessions.delete(session.conversation.id);
     }
   });
 }

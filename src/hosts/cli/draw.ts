@@ -4,23 +4,12 @@ import { isAbsolute, relative } from 'node:path';
 import { t } from '@vscode/l10n';
 import type { Conversation } from '../../conversation/conversation';
 import type { Step, StepState } from '../../conversation/steps';
-import { endHeadline, faultAdvice } from '../../transcript/endings';
+import { endHeadline, faultAdvice, figuresOf } from '../../transcript/endings';
 import { stateLabel, whyUnfinished } from '../../transcript/labels';
+import { attemptFacts, proofHeadline, proofLists, proofNotes, tellingOutput } from '../../transcript/proofWords';
 import type { Ask, Attempt, FileDiff, ItemOf, ProofRecord } from '../../transcript/protocol';
 import { Transcript } from '../../transcript/transcript';
-import {
-  askedBy,
-  askTitle,
-  attemptFacts,
-  canApply,
-  figuresOf,
-  plainStep,
-  proofHeadline,
-  proofLists,
-  proofNotes,
-  reviewTitle,
-  tellingOutput,
-} from '../../transcript/words';
+import { askedBy, askTitle, canApply, plainStep, reviewTitle } from '../../transcript/words';
 import { isWithin, slashed } from '../../util/paths';
 import { displayPath } from '../../workspace/paths';
 import { home } from './config';
@@ -177,7 +166,8 @@ export function drawEnd(screen: Screen, end: ItemOf<'end'>, conversation: Conver
   const { steps } = conversation.plan.list;
   const titles: Record<typeof end.outcome, Span> = {
     done: [t('Done'), end.proof?.proof.verdict === 'unknown' ? 'bold' : ['bold', 'green']],
-    unfinished: [t('Unfinished'), ['bold', 'yellow']],
+    // The headline has said it.
+    unfinished: '',
     rejected: [t('The plan was rejected.'), 'bold'],
     stopped: [t('Stopped.'), 'bold'],
     failed: [t('The run failed'), ['bold', 'red']],

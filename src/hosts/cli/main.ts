@@ -95,6 +95,7 @@ function program(): Command {
     .option('--suite <command>', 'the command that runs all tests (default: found in the project)')
     .option('--hunks', 'also list the hunks that can be taken out with no test failing')
     .option('--json', 'print the proof as JSON')
+    .addOption(new Option('--details', 'first print a JSON line with every test and the cost').implies({ json: true }))
     .action(exitWith(prove));
   tickmark
     .command('sign-in')

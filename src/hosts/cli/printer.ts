@@ -6,6 +6,7 @@ import { Transcript } from '../../transcript/transcript';
 import { duration, statusWord, verbOf } from '../../transcript/words';
 import { oneLine } from '../../util/text';
 import { drawAsk, drawAttempts, drawDiffs, drawEnd, drawSteps } from './draw';
+import { progressPrinter } from './progress';
 import type { Screen, Span } from './screen';
 
 /** An edit that needed no approval shows this much of its diff. */
@@ -32,12 +33,13 @@ export class Printer {
   private last: Item | undefined;
   private askedDiffs = '';
   private shownSteps = '';
-  private isFirstProgress = true;
+  private readonly showProgress: ReturnType<typeof progressPrinter>;
 
   constructor(
     private readonly screen: Screen,
     private readonly session: Session,
   ) {
+    this.showProgress = progressPrinter(screen, process.stdin.isTTY ? t('Ctrl+\\ skips the proof.') : '');
     this.transcript = new Transcript(session.conversation.events);
     const { list } = this.transcript;
     list.takePatches();
@@ -56,11 +58,7 @@ export class Printer {
     this.flush();
     if (event.type === 'compacting') this.screen.line([t('Summarising earlier turns…'), 'dim']);
     if (event.type === 'verifying') this.screen.line('\n', [t('Not finished yet. Checking the work…'), 'cyan']);
-    if (event.type === 'proving' && event.text) {
-      const hint = this.isFirstProgress && process.stdin.isTTY ? `  ${t('Ctrl+\\ skips the proof.')}` : '';
-      this.isFirstProgress = false;
-      this.screen.line([`  ${event.text}${hint}`, 'dim']);
-    }
+    if (event.type === 'proving') this.showProgress(event.progress);
     if (event.type !== 'retry') return;
     const when = t('Trying again in {0}s (attempt {1})', Math.ceil((event.at - Date.now()) / 1000), event.attempt);
     this.screen.line([`${event.cause} ${when}`, 'yellow']);

@@ -8,6 +8,7 @@ export type Span = string | [text: string, style: Style];
 /** An output stream that knows where its line stands. Whatever is written stays text, and never steers the terminal. */
 export class Screen {
   private midLine = false;
+  private hasStatus = false;
   private readonly hasColour: boolean;
 
   constructor(private readonly stream: NodeJS.WriteStream) {
@@ -15,8 +16,29 @@ export class Screen {
     this.hasColour = stream.isTTY && stream.hasColors();
   }
 
+  get isTerminal(): boolean {
+    return this.stream.isTTY === true && process.env.TERM !== 'dumb';
+  }
+
+  /** Shows a last line that whatever is written next replaces. Only a terminal can do that. */
+  status(text: string): void {
+    this.clearStatus();
+    if (!text || !this.isTerminal) return;
+    // A line that wraps could not be taken back, and a character may be two columns wide.
+    const columns = this.stream.columns || 80;
+    this.endLine();
+    this.write([text.slice(0, /[^\0-\u2e7f]/.test(text) ? columns / 2 - 1 : columns - 1), 'dim']);
+    [this.hasStatus, this.midLine] = [true, false];
+  }
+
+  private clearStatus(): void {
+    if (this.hasStatus) this.stream.write('\r\x1b[K');
+    this.hasStatus = false;
+  }
+
   /** Goes on from where the last text ended. */
   write(...spans: Span[]): void {
+    this.clearStatus();
     let written = '';
     for (const span of spans) {
       const [raw, style] = typeof span === 'string' ? [span] : span;

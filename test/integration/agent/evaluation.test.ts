@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { existsSync, rmSync } from 'node:fs';
-import { join, relative } from 'node:path';
-import { changedTests } from '../../../src/plan/changedTests';
+import { join } from 'node:path';
 import { Transcript } from '../../../src/transcript/transcript';
 import { bash, complete, create, edit, propose, verdict } from '../../support/plans';
 import { assertEachExtends, offers } from '../../support/requests';
@@ -192,44 +191,5 @@ describe('the reviewer', () => {
     await b.run([propose(['A', 'sh check.sh']), edit('check.sh', '1', '0'), complete(1), 'Done.', verdict(true)], plan);
     assert.match(b.tails().at(-1), /<changed_tests_and_check_scripts>\n.*check\.sh/);
     assert.deepEqual(b.events('run_ended')[0].report.changedTests, [join(b.root, 'check.sh')]);
-  });
-});
-
-describe('changed tests', () => {
-  const scripts = { test: 'npm run unit', unit: 'CI=1 node --no-warnings tools/run.js' };
-  const cases = [
-    ['src/a.test.ts', 'true', true],
-    ['tests/data.json', 'true', true],
-    ['pkg/a_test.go', 'true', true],
-    ['test_a.py', 'true', true],
-    ['src/FooTest.java', 'true', true],
-    ['src/latest.ts', 'true', false],
-    ['src/a.js', 'grep -q x src/a.js', false],
-    ['src/a.js', 'node --check src/a.js', false],
-    ['verify.sh', 'make && ./verify.sh', true],
-    ['Makefile', 'make check', true],
-    ['package.json', 'npm test', true],
-    ['package.json', 'pytest', false],
-    ['tools/run.js', 'npm test', true],
-  ];
-  for (const [name, check, expected] of cases) {
-    it(`${expected ? 'include' : 'leave out'} ${name} under the check ${check}`, async () => {
-      const root = scratchFolder({ 'package.json': `\ufeff${JSON.stringify({ scripts })}` });
-      const change = { path: join(root, name), before: { blob: 'a' }, after: { blob: 'b' } };
-      const found = await changedTests([change], [check], root);
-      assert.deepEqual(
-        found.map((path) => relative(root, path)),
-        expected ? [name] : [],
-      );
-    });
-  }
-
-  it('leave out a test that the agent wrote itself', async () => {
-    const path = '/w/new.test.js';
-    const changes = [
-      { path, after: { blob: 'a' } },
-      { path, before: { blob: 'a' }, after: { blob: 'b' } },
-    ];
-    assert.deepEqual(await changedTests(changes, ['true'], '/w'), []);
   });
 });

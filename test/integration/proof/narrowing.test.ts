@@ -48,6 +48,25 @@ describe('the narrowed pairings, against the full four', () => {
       { 'math.js': ['n / 2', '4'], 'test/value.json': '4' },
     ],
     [
+      'a helper that only another helper names',
+      'weakened',
+      {
+        ...WORKING,
+        'test/helpers/one.cjs': 'module.exports = 1;',
+        'test/helpers/index.cjs': "module.exports = require('./one.cjs');",
+        'test/other.test.js': SHARING['test/other.test.js'].replace("math.test').expected", "helpers/index.cjs')"),
+      },
+      { 'math.js': ['n / 2', 'n > 2 ? 4 : 7'], 'test/helpers/one.cjs': ['1', '7'] },
+      'node --test test/*.test.js',
+    ],
+    [
+      'a test that mends another from afar',
+      'weakened',
+      { ...WORKING, 'test/z.test.js': nodeTest("test('is marked', () => require('fs').statSync('mark'));") },
+      { ...GROW, [FILE]: WORKING[FILE] + marking },
+      'node --test --test-concurrency=1',
+    ],
+    [
       'a new test that needs another file to run first',
       'intact',
       { ...WORKING, 'test/a.test.js': nodeTest(marking) },

@@ -98,7 +98,7 @@ describe('the proof under faults', () => {
   });
 
   it('keeps the broken tests when a later run cannot be made', async () => {
-    const onProgress = (text) => assert.doesNotMatch(text, /on the new code/);
+    const onProgress = ({ text }) => assert.doesNotMatch(text, /on the new code/);
     const change = { 'math.js': ['n / 2', 'n'], 'test/more.test.js': nodeTest('') };
     assertProof(await proofOf(treesOf(WORKING, change), { onProgress }), 'broken', { broken: ['halves'] });
   });

@@ -53,7 +53,7 @@ export async function proofOf(trees, { path = [], variables = {}, ...options } =
     exec: execWith(env),
     env,
     signal: new AbortController().signal,
-    onProgress: (text) => steps.push(text),
+    onProgress: ({ text, done }) => done === 0 && steps.at(-1) !== text && steps.push(text),
     ...options,
   });
   proofResultSchema.parse(result);

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { PlanState } from '../../../conversation/planState';
 import type { ProofRecord } from '../../../conversation/steps';
 import type { TestDetails } from '../../../proof/types';
-import { proofHeadline, proofLists, sightingsOf, verdictLabel } from '../../../transcript/words';
+import { proofHeadline, proofLists, sightingsOf, verdictLabel } from '../../../transcript/proofWords';
 import type { TodoItem } from './items';
 
 const ICONS: Record<ProofRecord['proof']['verdict'] | 'stale', [icon: string, colour?: string]> = {

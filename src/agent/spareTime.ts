@@ -1,0 +1,39 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** A shorter gap between two commands is not worth starting anything in. */
+const IDLE_MS = 1_000;
+
+/** The time in which no conversation runs a command. Work that may share a port or a database with one runs only then. */
+export class SpareTime {
+  private commands = 0;
+  private busyAt = 0;
+  private current: { interrupt: AbortController; ended: Promise<unknown> } | undefined;
+
+  constructor(private readonly hasJobs: () => boolean) {}
+
+  /** Ends the spare work, and runs the command once that is gone. */
+  async interruptFor<T>(command: () => Promise<T>): Promise<T> {
+    this.commands++;
+    try {
+      this.current?.interrupt.abort();
+      await this.current?.ended;
+      return await command();
+    } finally {
+      this.commands--;
+      this.busyAt = Date.now();
+    }
+  }
+
+  /** Tries the work whenever there is time, until it resolves to true. `waiting` ends the wait, but no try. */
+  async use(work: (interrupted: AbortSignal) => Promise<boolean>, waiting: AbortSignal): Promise<void> {
+    for (let isDone = false; !isDone; ) {
+      await sleep(IDLE_MS, undefined, { signal: waiting });
+      if (this.commands > 0 || this.current || this.hasJobs() || Date.now() - this.busyAt < IDLE_MS) continue;
+      const interrupt = new AbortController();
+      const ended = work(interrupt.signal).catch(() => !interrupt.signal.aborted);
+      this.current = { interrupt, ended };
+      isDone = await ended;
+      this.current = undefined;
+    }
+  }
+}

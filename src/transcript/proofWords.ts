@@ -1,0 +1,126 @@
+// The words for a proof, which every host shares. The webview imports this file too.
+import { t } from '@vscode/l10n';
+import type { Attempt, List, Progress, ProofRecord, Sighting, TestDetails } from './protocol';
+import { cost, duration, outcomeWord, tokens } from './words';
+
+/** Such as "412 of 1991 tests · 2 failing · about 9s left". */
+export function progressFigures({ done = 0, expected, failed = 0, secondsLeft }: Progress): string {
+  const figures = [
+    expected ? t('{0} of {1} tests', done, expected) : done > 0 && t('Tests done: {0}', done),
+    failed > 0 && t('{0} failing', failed),
+    secondsLeft && t('about {0} left', duration(secondsLeft * 1000)),
+  ];
+  return figures.filter(Boolean).join(' · ');
+}
+
+export const linesLabel = ({ added, removed }: NonNullable<ProofRecord['lines']>): string =>
+  t('+{0} −{1} lines', added, removed);
+
+/** The size of the change, and how long its proof took. */
+export function proofFigures({ lines, seconds }: ProofRecord): string[] {
+  const figures = [lines && linesLabel(lines), seconds !== undefined && t('proof {0}', duration(seconds * 1000))];
+  return figures.flatMap((figure) => figure || []);
+}
+
+export function verdictWord(verdict: ProofRecord['proof']['verdict']): string {
+  return {
+    proven: t('Proven'),
+    intact: t('Intact'),
+    weakened: t('Weakened'),
+    broken: t('Broken'),
+    unknown: t('Not proved'),
+  }[verdict];
+}
+
+export function verdictLabel(verdict: ProofRecord['proof']['verdict'], isStale: boolean): string {
+  return isStale && verdict !== 'unknown' ? t('{0} (stale)', verdictWord(verdict)) : verdictWord(verdict);
+}
+
+/** The one line that a report leads with, such as "Proven: 2 tests fixed, none broken, 212 unchanged". */
+export function proofHeadline(record: ProofRecord, isStale = false): string {
+  const { proof, unchanged } = record;
+  const [fixed, broken, weakened] = [proof.fixed.length, proof.broken.length, proof.weakened.length];
+  const parts = [
+    fixed > 0 && (fixed === 1 ? t('1 test fixed') : t('{0} tests fixed', fixed)),
+    broken > 0 && t('{0} broken', broken),
+    weakened > 0 &&
+      (proof.verdict === 'weakened' || broken > 0
+        ? t('{0} weakened', weakened)
+        : t('{0} weakened with your consent', weakened)),
+    broken === 0 && t('none broken'),
+    proof.removed.length > 0 && t('{0} removed', proof.removed.length),
+    proof.failing.length > 0 && t('{0} still failing', proof.failing.length),
+    t('{0} unchanged', unchanged),
+  ];
+  const reason = proof.verdict === 'unknown' ? proof.reason?.split('\n')[0] : undefined;
+  return t('{0}: {1}', verdictLabel(proof.verdict, isStale), reason ?? parts.filter(Boolean).join(t(', ')));
+}
+
+/** The lists that hold any test, the gravest first. A long one has the details of only the first `tests` of its `count`. */
+export function proofLists({
+  proof,
+  tests,
+}: ProofRecord): { list: List; title: string; meaning: string; count: number; tests: TestDetails[] }[] {
+  const all: [List, string, string][] = [
+    ['broken', t('Broken'), t('They fail now or have stopped running, and did not before.')],
+    ['weakened', t('Weakened'), t('Their old form fails on the new code, and the change hides that.')],
+    ['fixed', t('Fixed'), t('They pass now, and fail on the old code.')],
+    ['flaky', t('Flaky'), t('They gave both results on the same files.')],
+    ['removed', t('Removed'), t('They are gone, renamed or skipped, though their old form passes.')],
+    ['idle', t('Idle'), t('They are new, and pass on the old code too.')],
+    ['failing', t('Still failing'), t('They failed before, and still do.')],
+  ];
+  return all
+    .map(([list, title, meaning]) => ({
+      list,
+      title,
+      meaning,
+      count: proof[list].length,
+      tests: tests.filter((test) => test.list === list),
+    }))
+    .filter((group) => group.count > 0);
+}
+
+/** How a test went in each pairing that is kept for it. */
+export function sightingsOf({ before, oldForm, after }: TestDetails): { title: string; output: string }[] {
+  const outcomes = {
+    pass: t('passes'),
+    fail: t('fails'),
+    skip: t('is skipped'),
+    error: t('does not load'),
+    absent: t('does not run'),
+  };
+  const all: [string, Sighting | undefined][] = [
+    [t('On the old code'), before],
+    [t('Its old form, on the new code'), oldForm],
+    [t('Now'), after],
+  ];
+  return all.flatMap(([when, seen]) =>
+    seen ? { title: t('{0}: {1}', when, outcomes[seen.outcome]), output: seen.output ?? '' } : [],
+  );
+}
+
+/** The output that tells best why a test is in its list. */
+export function tellingOutput({ list, oldForm, after }: TestDetails): string {
+  return (list === 'weakened' ? oldForm?.output : list === 'broken' ? after.output : undefined) ?? '';
+}
+
+/** What there is to say of a proof besides its lists. */
+export function proofNotes({ proof, notes }: ProofRecord): string[] {
+  const untested = proof.untested?.length === 0 ? [t('A test fails when any one hunk is taken out.')] : [];
+  return [...notes, ...untested];
+}
+
+/** What an attempt is ranked by, and what it cost. */
+export function attemptFacts({ outcome, checks, verdict, fixed, added, removed, usage }: Attempt): string[] {
+  if (!outcome) return [t('running')];
+  const facts = [
+    outcomeWord(outcome),
+    checks.total > 0 && t('checks {0}/{1}', checks.passed, checks.total),
+    verdict && (fixed > 0 ? t('{0}: {1}', verdictWord(verdict), t('{0} fixed', fixed)) : verdictWord(verdict)),
+    `+${added} −${removed}`,
+    t('{0} tokens', tokens(usage.input + usage.output)),
+    usage.cost !== undefined && t('cost {0}', cost(usage.cost)),
+  ];
+  return facts.flatMap((fact) => fact || []);
+}
