@@ -29,9 +29,9 @@ describe('undo and git in the workbench', () => {
     await chat.getByRole('button', { name: 'Review', exact: true }).click();
     const revert = page.locator('.review-widget').getByRole('button', { name: 'Revert file', exact: true });
     await tryAgain((briefly) => revert.first().click(briefly), 'the first bar');
-    await toast('The change to staged.txt is still staged in git').waitFor();
+    // Either file's bar may be the first to be drawn.
+    await toast(/The change to (staged|committed).txt is still \1 in git/).waitFor();
     await chat.getByRole('button', { name: 'Undo', exact: true }).click();
-    await toast('The change to committed.txt is still committed in git').waitFor();
     await chat.getByText('The change to staged.txt is still staged in git').waitFor();
     await chat.getByText('The change to committed.txt is still committed in git').waitFor();
     await bench.screenshot('undo-git');

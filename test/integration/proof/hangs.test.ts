@@ -24,6 +24,8 @@ describe('the proof of a change that makes a test loop', () => {
         language.files({ a: 1, b: 1 }, TESTS),
         language.files({ a: 1, b: forever }, TESTS),
       );
+      // On a new machine Go first compiles its own library, which takes longer than the timeout.
+      if (title === 'go test') await proofOf(treesOf(language.files({ a: 1, b: 1 }, TESTS)), options);
       const result = await proofOf(trees, { ...options, timeoutSeconds: 10 });
       assertProof(result, 'broken', { broken: ['loops'] });
       assert.equal(result.unchanged, 1);
