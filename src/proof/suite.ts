@@ -23,6 +23,8 @@ const MAX_OUTPUT_CHARS = 2_000;
 const ROOM_BYTES = 2 ** 18;
 /** Stack frames inside Node itself, which would crowd out the lines that tell why a test fails. */
 const NODE_FRAMES = /\n +at (?:[^\n(]* \()?node:[^\n]*/g;
+// biome-ignore lint/suspicious/noTemplateCurlyInString: It is bash, whose version 3 has no BASHPID.
+const LOWER_PRIORITY = 'renice -n 19 -p "${BASHPID:-$$}" >/dev/null 2>&1; ';
 /** The build puts this folder beside the bundle, as it lies beside this file. */
 const INJECTED = join(__dirname, 'injected');
 
@@ -159,7 +161,7 @@ export async function openSuite(
     if (stage && onProgress)
       follow(stage, { reports, tree, seenAt, onProgress, signal: watching.signal }).catch(() => {});
     const { exitCode, output } = await copy
-      .run(how.isLowPriority ? `renice -n 19 -p $$ >/dev/null 2>&1; ${script}` : script, {
+      .run(how.isLowPriority ? LOWER_PRIORITY + script : script, {
         subfolder,
         env: extra,
         timeoutSeconds,
