@@ -1,5 +1,5 @@
 import { lstat, mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
-import { delimiter, dirname, join, relative } from 'node:path';
+import { basename, delimiter, dirname, join, relative } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { t } from '@vscode/l10n';
 import type { Copy } from '../copies/types';
@@ -8,6 +8,7 @@ import { digest } from '../util/digest';
 import { remove } from '../util/files';
 import { slashed } from '../util/paths';
 import { systemOf } from '../util/platform';
+import { findProgram } from '../util/programs';
 import { clipMiddle, quoted } from '../util/text';
 import { inParts, scriptTable } from './instrument';
 import { withoutPackages } from './packages';
@@ -43,10 +44,15 @@ export interface RunOptions {
 export type RunSuite = (overrides: Overrides, options?: RunOptions) => Promise<Run>;
 
 /** Resolves to a digest of the files, since results depend on them. */
-async function writeHelpers(folder: string): Promise<string> {
+async function writeHelpers(folder: string, env: Environment): Promise<string> {
   const sources: string[] = [];
   for (const name of (await readdir(INJECTED, { recursive: true })).sort()) {
     if (name.includes('__pycache__') || !(await lstat(join(INJECTED, name))).isFile()) continue;
+    // A stand-in for a program that is not installed would make a test believe that it is.
+    if (dirname(name) === 'bin' && !findProgram(basename(name), [], env)) {
+      await remove(join(folder, name));
+      continue;
+    }
     const source = await readFile(join(INJECTED, name), 'utf8');
     await mkdir(dirname(join(folder, name)), { recursive: true });
     await writeFile(join(folder, name), source, { mode: 0o755 });
@@ -70,7 +76,7 @@ export async function openSuite(
   const helpers = await copy.folderBeside('helpers', 'read');
   const reports = await copy.folderBeside('reports', 'write');
   const kept = await copy.folderBeside('kept', 'write');
-  const helpersDigest = await writeHelpers(helpers);
+  const helpersDigest = await writeHelpers(helpers, env);
   const selectionFile = join(helpers, 'selection.json');
   const functions = join(helpers, 'parts.sh');
   await writeFile(join(helpers, 'scripts.sh'), await scriptTable(versions, functions));
