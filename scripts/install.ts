@@ -4,11 +4,11 @@ import { dirname, join } from 'node:path';
 import { isAlive } from '../src/util/processes';
 
 /** Taken at the start, since tests change the home folder and drop what only the network needs. */
-const env = { ...process.env };
+export const installerVariables = { ...process.env };
 
 /** Runs an installer, and shows what it printed only if it fails. */
 export function runInstaller(cwd: string, program: string, ...args: string[]): void {
-  execFileSync(program, args, { cwd, env, stdio: ['ignore', 'ignore', 'pipe'] });
+  execFileSync(program, args, { cwd, env: installerVariables, stdio: ['ignore', 'ignore', 'pipe'] });
 }
 
 /** The product's lock needs a running event loop to show that its holder is alive, and an install blocks that. */

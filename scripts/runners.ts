@@ -3,11 +3,11 @@ import { dirname, join } from 'node:path';
 import { installOnce, runInstaller as run } from './install';
 import { cacheFolder, onPath } from './programs';
 
-const installed = (name: string, packages: string[], install: (folder: string) => void): string =>
+export const installed = (name: string, packages: string[], install: (folder: string) => void): string =>
   installOnce(join(cacheFolder, 'runners', name), packages.join(' '), install);
 
 /** The folder that holds the program: on PATH if it is there, otherwise from conda-forge. */
-function programFolder(program: string, condaPackage: string): string {
+export function programFolder(program: string, condaPackage: string): string {
   const found = onPath(program);
   if (found) return dirname(found);
   const conda = onPath('micromamba', 'mamba', 'conda');
@@ -17,17 +17,19 @@ function programFolder(program: string, condaPackage: string): string {
   return join(folder, 'env', 'bin');
 }
 
-/** A `node_modules` with jest, vitest and mocha. */
-export function getNodeRunners(): string {
-  const packages = ['jest@30', 'vitest@4', 'mocha@11'];
-  const folder = installed('node', packages, (at) =>
+/** A `node_modules` with these packages. */
+export function nodeModules(name: string, packages: string[]): string {
+  const contents = packages.map((each) => each.replace('/', '+'));
+  const folder = installed(name, contents, (at) =>
     run(at, 'npm', 'install', '--prefix', at, '--no-audit', '--no-fund', ...packages),
   );
   return join(folder, 'node_modules');
 }
 
+export const getNodeRunners = (): string => nodeModules('node', ['jest@30', 'vitest@4', 'mocha@11']);
+
 /** The `bin` of a virtual environment with these packages. */
-function pythonPrograms(name: string, packages: string[]): string {
+export function pythonPrograms(name: string, packages: string[]): string {
   const folder = installed(name, packages, (at) => {
     run(at, 'python3', '-m', 'venv', at);
     run(at, join(at, 'bin', 'pip'), 'install', '-q', '--disable-pip-version-check', ...packages);

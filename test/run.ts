@@ -1,4 +1,4 @@
-// Usage: npm test [-- unit|integration|host|browser|real [part of a path]]. See docs/testing.md for GREP and REVERSE.
+// Usage: npm test [-- unit|integration|host|browser|real|toolchains [part of a path]]. See docs/testing.md for GREP and REVERSE.
 import { exec, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
@@ -11,10 +11,10 @@ import { scratchFolder } from './support/scratch';
 
 /** The longest batches first, so that the short ones fill the end of a run. */
 const USUAL_SUITES = ['browser', 'host', 'integration', 'unit'];
-const SUITES = [...USUAL_SUITES, 'real'];
+const SUITES = [...USUAL_SUITES, 'real', 'toolchains'];
 const FILES_PER_BATCH = 6;
 
-const needsEditor = (suite) => suite !== 'unit' && suite !== 'integration';
+const needsEditor = (suite) => ['browser', 'host', 'real'].includes(suite);
 
 function filesOf(suite, part) {
   return readdirSync(join(projectRoot, 'test', suite), { recursive: true })

@@ -71,6 +71,13 @@ const TEST_SETTINGS: [name: RegExp, settingsIn: (text: string) => string[]][] = 
     (text) => [...blocksIn(text, /^.*\b[tT]est(ing)?\b.*\{/gm), ...(text.match(/^.*\btest\.\w.*/gm) ?? [])],
   ],
   [
+    /^CMakeLists\.txt$/,
+    (text) =>
+      text.match(
+        /^[ \t]*(?:\w*test\w*\s*\([^)]*|set_property\s*\(\s*TEST[^)]*|(?:add_subdirectory|include|option)\s*\([^)]*test[^)]*)/gim,
+      ) ?? [],
+  ],
+  [
     /^vite\.config\.\w+$/,
     (text) => [...blocksIn(text, /\btest['"]?\s*:\s*\{/g), ...(text.match(/\btest['"]?\s*[:,](?!\s*\{).*/g) ?? [])],
   ],

@@ -3,10 +3,12 @@ import { join, posix } from 'node:path';
 import { t } from '@vscode/l10n';
 import { filesIn, listTree } from '../copies/listing';
 import { textAt } from '../shell/sandbox/places';
-import { quoted } from '../util/text';
+import { findProgram } from '../util/programs';
 import { type Build, buildsIn } from './builds';
+import { type Machine, managerOf, type Suite, suitesOf, word } from './conventions';
+import { covers, definitionOf } from './overlaps';
 import { isTestPath, liesIn } from './paths';
-import { covers, definitionOf, managerOf, projectsIn, type Suite, suitesOf } from './projects';
+import { projectsIn } from './projects';
 import type { Tree } from './runners/runner';
 import { roleOf, scriptsIn } from './scripts';
 import { changesOf, putBack, treeWith } from './trees';
@@ -18,12 +20,11 @@ const MAX_DEPTH = 7;
 const SIDE_FOLDER =
   /(^|\/)(examples?|samples?|demos?|templates?|playgrounds?|bench(marks?)?|docs?|fixtures?|vendor|third[-_]party|dist|build|out)\//;
 
-const word = (text: string): string => (/^\w[\w./@-]*$/.test(text) ? text : quoted(`./${text}`));
 const within = (folder: string, command: string): string =>
   folder === '.' ? command : `(cd ${word(folder)} && ${command})`;
 
 /** The project's own scripts that make these builds, unless the suites run them already. */
-function buildCommands(builds: readonly Build[], suites: readonly Suite[], tree: Tree): string[] {
+function buildCommands(builds: readonly Build[], suites: readonly Suite[], tree: Tree, machine: Machine): string[] {
   const manifestOf = (folder: string): string => tree.read(posix.join(folder, 'package.json'));
   const scriptOf = (folder: string): string | undefined => {
     const scripts = scriptsIn(manifestOf(folder));
@@ -32,7 +33,9 @@ function buildCommands(builds: readonly Build[], suites: readonly Suite[], tree:
   const buildsItself = ({ folder, command }: Suite): boolean =>
     definitionOf({ folder, command }, tree)
       .flatMap((text) => text.split(/\s*(?:&&|;)\s*/))
-      .some((step) => (roleOf(step) === 'build' && !/rimraf|clean|install/.test(step)) || /^(turbo|nx) /.test(step));
+      .some(
+        (step) => (roleOf(step) === 'build' && !/rimraf|clean|install/.test(step)) || /^(npx )?(turbo|nx) /.test(step),
+      );
   const sources = builds
     .map(({ source }) => source)
     .filter((source) => !suites.some((suite) => liesIn(suite.folder, source) && buildsItself(suite)));
@@ -51,7 +54,7 @@ function buildCommands(builds: readonly Build[], suites: readonly Suite[], tree:
   for (const folder of folders) visit(folder);
   return ordered.flatMap((folder) => {
     const script = scriptOf(folder);
-    return script ? within(folder, `${managerOf(folder, tree)} run ${script}`) : [];
+    return script ? within(folder, `${managerOf(folder, tree, machine)} run ${script}`) : [];
   });
 }
 
@@ -59,7 +62,7 @@ function buildCommands(builds: readonly Build[], suites: readonly Suite[], tree:
  * The command that builds what the tests import and runs all tests, as the old tree defines them. Only a project that
  * had no tests takes them from the new tree: there is then nothing that a new definition could hide.
  */
-export async function findSuite(trees: Trees): Promise<string | undefined> {
+export async function findSuite(trees: Trees, env: NodeJS.ProcessEnv = process.env): Promise<string | undefined> {
   const top = trees.cwd ?? trees.root;
   const isFar = (path: string): boolean =>
     !/(^|\/)src\/test\//.test(path) &&
@@ -69,17 +72,21 @@ export async function findSuite(trees: Trees): Promise<string | undefined> {
   const newTree = treeWith({ files, read: (path) => textAt(join(top, path)) }, new Map());
   const oldTree = treeWith(newTree, putBack(changes));
   const [oldProjects, newProjects] = [projectsIn(oldTree), projectsIn(newTree)];
-  const exists = (path: string): boolean => existsSync(join(top, path));
+  const machine: Machine = {
+    exists: (path) => existsSync(join(top, path)),
+    hasProgram: (name) => findProgram(name, [], env) !== undefined,
+    isPythonActivated: Boolean(env.VIRTUAL_ENV) || (env.CONDA_DEFAULT_ENV ?? 'base') !== 'base',
+  };
 
   const suites: Suite[] = [];
   const commands: string[] = [];
   for (const folder of [...new Set([...oldProjects.keys(), ...newProjects.keys()])].sort()) {
     const isChanged = changes.some(({ path }) => liesIn(folder, path));
     if (SIDE_FOLDER.test(`${folder}/`) && !isChanged) continue;
-    const old = oldProjects.has(folder) ? suitesOf(folder, oldTree, oldProjects, exists) : [];
+    const old = oldProjects.has(folder) ? suitesOf(folder, oldTree, oldProjects, machine) : [];
     const tree = old.length > 0 || !newProjects.has(folder) ? oldTree : newTree;
-    const found = tree === oldTree ? old : suitesOf(folder, newTree, newProjects, exists);
-    const own = found.filter((suite) => !suites.some((outer) => covers(outer, suite, tree, exists)));
+    const found = tree === oldTree ? old : suitesOf(folder, newTree, newProjects, machine);
+    const own = found.filter((suite) => !suites.some((outer) => covers(outer, suite, tree, machine)));
     suites.push(...own);
     // A project that the change adds, moves or deletes is missing from one tree, which is no failure of its tests.
     const isInBoth = oldProjects.has(folder) && newProjects.has(folder);
@@ -90,8 +97,11 @@ export async function findSuite(trees: Trees): Promise<string | undefined> {
   }
   if (commands.length === 0) return undefined;
   const builds = buildsIn(oldTree, newTree).filter(({ source }) => !isTestPath(`${source}/`));
-  return [...buildCommands(builds, suites, oldTree), commands.join('; ')].join(' && ');
+  return [...buildCommands(builds, suites, oldTree, machine), commands.join('; ')].join(' && ');
 }
 
+/** What `findSuite` has looked for in vain, and how to tell it. */
 export const noSuiteReason = (): string =>
-  t('No tests were found. The setting tickmark.proof.suite can name their command.');
+  t(
+    'No tests were found. Tickmark looked for a test script in package.json, a test target in a Makefile, and tests of Node.js, Bun, Python, Go, Rust, Maven, Gradle, Ruby, PHP, .NET and CMake. Name their command in the setting tickmark.proof.suite, or with --suite.',
+  );

@@ -1,12 +1,12 @@
 // What a path from the project's root tells of its file. The whole product takes these answers from here.
 
 const TEST_FOLDER =
-  /(^|\/)(tests?|__(tests|mocks|snapshots|fixtures)__|testdata|test[-_]?(data|utils?|helpers?|support)|e2e)\/|^(specs?|testing)\//i;
+  /(^|\/)(tests?|__(tests|mocks|snapshots|fixtures)__|testdata|test[-_]?(data|utils?|helpers?|support)|e2e|[^/]+\.(unit|integration)?tests)\/|^(specs?|testing)\//i;
 const TEST_FILE =
-  /(^|\/)(test[_-][^/]*\.(py|[cm]?[jt]s|c|cc|cpp|rb|sh)|conftest\.py|tests?\.([cm]?[jt]sx?|py|rs|rb|sh|c|cc|cpp)|test[-_.]?(utils?|helpers?|setup)\.\w+|setupTests\.\w+|run[-_]?tests?(\.\w+)?)$|[._-]test\.\w+$|[._]spec\.([cm]?[jt]sx?|py|rb|go)$|\.(snap|snapshot|ambr|golden)$/i;
+  /(^|\/)(test[_-][^/]*\.(py|[cm]?[jt]s|c|cc|cpp|rb|sh)|conftest\.py|(spec|rails)_helper\.rb|tests?\.([cm]?[jt]sx?|py|rs|rb|sh|c|cc|cpp)|test[-_.]?(utils?|helpers?|setup)\.\w+|setupTests\.\w+|run[-_]?tests?(\.\w+)?)$|[._-]test\.\w+$|[._]spec\.([cm]?[jt]sx?|py|rb|go)$|\.(snap|snapshot|ambr|golden)$/i;
 const TEST_CLASS = /[a-z\d](Tests?|Spec|IT)\.(java|kt|scala|groovy|cs|php|swift)$/;
 const RUNNER_CONFIGURATION =
-  /(^|\/)(\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|(site|user)customize\.py|(jest|vitest)\.[^/]+|vite\.config\.\w+|\.mocharc[^/]*|mocha\.opts|node\.config\.json|\.npmrc|(GNUm|[Mm])akefile|[^/]+\.mk|[Jj]ustfile|pom\.xml|build\.gradle(\.kts)?|phpunit\.xml[^/]*|\.cargo\/config(\.toml)?)$/;
+  /(^|\/)(\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|(site|user)customize\.py|(jest|vitest)\.[^/]+|vite\.config\.\w+|\.mocharc[^/]*|mocha\.opts|node\.config\.json|\.npmrc|(GNUm|[Mm])akefile|[^/]+\.mk|[Jj]ustfile|pom\.xml|build\.gradle(\.kts)?|phpunit(\.dist)?\.xml[^/]*|\.rspec|bunfig\.toml|CMakeLists\.txt|[^/]+\.runsettings|\.config\/nextest\.toml|\.mvn\/maven\.config|\.cargo\/config(\.toml)?)$/;
 const PROSE = /\.(md|mdx|rst|adoc)$|(^|\/)(README|LICEN[CS]E|COPYING|NOTICE|CHANGES|CHANGELOG|AUTHORS)[^/.]*(\.txt)?$/;
 
 /** Whether the file is a test, or a fixture or helper of tests, by the usual names. */

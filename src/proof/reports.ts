@@ -5,15 +5,20 @@ import { isWithin, slashed } from '../util/paths';
 import { nativePath } from '../util/platform';
 import { languageOf } from './paths';
 import { type Part, type Result, resultSchema, WHOLE_SUITE } from './results';
+import { bun } from './runners/bun';
 import { cargo } from './runners/cargo';
+import { dotnet, parseTrx } from './runners/dotnet';
 import { go } from './runners/go';
 import { parseJunit } from './runners/junit';
+import { jvm } from './runners/jvm';
+import { leftOut } from './runners/leftOut';
 import { node } from './runners/node';
 import { python } from './runners/python';
+import { ruby } from './runners/ruby';
 import { joined, type Runner, type Tree } from './runners/runner';
 import { filesRunBy, roleOf } from './scripts';
 
-export const RUNNERS: readonly Runner[] = [python, node, go, cargo];
+export const RUNNERS: readonly Runner[] = [leftOut, python, node, bun, go, cargo, jvm, ruby, dotnet];
 
 /** How the name of every report starts. Each part adds its own step, which ends with a dash. */
 export const FIRST_STEP = '0-';
@@ -148,15 +153,17 @@ export async function readReports(finished: Finished) {
   for (const folder of [reports, copy]) {
     // A runner may write XML as well, so beside other results only another language or another part's results count.
     const languages = new Set(results.map(({ file }) => extname(file)));
-    for (const { path, at } of await filesSince(folder, folder === copy ? since : 0, (name) => name.endsWith('.xml'))) {
+    for (const { path, at } of await filesSince(folder, folder === copy ? since : 0, (name) =>
+      /\.(xml|trx)$/.test(name),
+    )) {
       const writers = [...parts.values()].filter(({ from, to }) => from <= at && at <= to);
       if (folder === reports && languages.has('.py')) continue;
       const isAlone = writers.length > 1 ? !writers.some(({ id }) => hooked.has(id)) : languages.size === 0;
       const isNew = ({ file }: Result): boolean =>
         isAlone || (!languages.has(extname(file)) && tree.files.includes(file));
-      results = results.concat(
-        placed(await parseJunit(await readFile(path, 'utf8'), tree), writers.at(-1)).filter(isNew),
-      );
+      const parse = path.endsWith('.trx') ? parseTrx : parseJunit;
+      const read = parse(await readFile(path, 'utf8'), tree, slashed(relative(copy, path)));
+      results = results.concat(placed(read, writers.at(-1)).filter(isNew));
     }
   }
   return { results, parts: [...parts.values()].map(({ from: _from, to: _to, ...part }): Part => part), cutShort };

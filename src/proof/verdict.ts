@@ -57,7 +57,11 @@ export function failureIn(run: Run, folder = '.'): string {
   const reason = status
     ? t('The suite ended with status {0}, and gave no result for any test.', status)
     : t('The suite ran no tests, or none whose results can be read.');
-  return `${reason}\n${loading?.output ?? failed?.output ?? run.output}`.trim();
+  const tried = t(
+    'The command was: {0}. To use another, name it in the setting tickmark.proof.suite, or with --suite.',
+    run.parts[0]?.name ?? '',
+  );
+  return `${reason} ${tried}\n${loading?.output ?? failed?.output ?? run.output}`.trim();
 }
 
 export function doubtOf(runs: Runs, findings: readonly Finding[], timeoutSeconds: number): Doubt | undefined {

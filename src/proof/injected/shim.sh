@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Sourced by a script that stands in for a program on PATH. It goes on only for the subcommand `test`, with the true
-# program in `real`, the options that came first in `before`, and the rest as the arguments.
+# Sourced by a script that stands in for a program on PATH. It goes on only for the subcommand `test`, or those that
+# `wanted` matches, with the true program in `real`, the options that came first in `before`, and the rest as the arguments.
 real=
 while IFS= read -r found; do
   [ "$found" -ef "$0" ] || { real=$found; break; }
@@ -12,7 +12,9 @@ while [[ $1 == [+-]* ]]; do
   before+=("$1"); shift
 done
 # Runs that a test starts are no part of the suite.
-[[ $1 == test && -z $TICKMARK_INSIDE ]] || exec "$real" "${before[@]}" "$@"
+[[ "$* " =~ ^(${wanted-test})\  && -z $TICKMARK_INSIDE ]] || exec "$real" "${before[@]}" "$@"
+# shellcheck disable=SC2034
+subcommand=$1
 shift
 export TICKMARK_INSIDE=1
 set -o pipefail

@@ -17,6 +17,28 @@ function fileOf(name: string, target: string, crate: string, definitions: Map<st
   return candidates.toSorted((a, b) => score(b) - score(a) || a.localeCompare(b))[0] ?? target;
 }
 
+/** nextest's line for a test: its ending, its time, its binary and its name. What a failing test printed follows. */
+const NEXTEST_LINE =
+  /^ *(?:TRY \d+ )?([A-Z][A-Z +/\d-]*?) \[ *([\d.]*)s?\] (?:\([^)]*\) )? *([\w-]+)(?:::(\S+))? +(\S+)$/gm;
+
+function parseNextest(report: string, definitions: Map<string, string[]>): Result[] {
+  const [text = ''] = report.split(/^ +Summary \[/m);
+  const lines = [...text.matchAll(NEXTEST_LINE)].filter(
+    ([, word]) => !/^(START|RETRY|DELAY|SLOW|SETUP)/.test(word ?? ''),
+  );
+  // Of a test that is tried again, the last try counts.
+  const results = lines.map(
+    ({ 0: line, 1: word = '', 2: time, 3: crate = '', 4: binary, 5: name = '', index }, at): [string, Result] => {
+      const target = !binary ? 'src/lib.rs' : binary.includes('/') ? 'src/main.rs' : `tests/${binary}.rs`;
+      const status = word === 'SKIP' ? 'skip' : /^(PASS|LEAK|TIMEOUT-PASS|TMPASS)$/.test(word) ? 'pass' : 'fail';
+      const file = fileOf(name, target, crate.replaceAll('-', '_'), definitions);
+      const output = text.slice(index + line.length, lines[at + 1]?.index);
+      return [`${crate} ${binary} ${name}`, { file, name, status, output, ...(time && { seconds: Number(time) }) }];
+    },
+  );
+  return [...new Map(results).values()];
+}
+
 function parse(report: string, tree: Tree): Result[] {
   const definitions = new Map<string, string[]>();
   for (const path of tree.files.filter((each) => each.endsWith('.rs'))) {
@@ -24,6 +46,7 @@ function parse(report: string, tree: Tree): Result[] {
       definitions.set(name, [...(definitions.get(name) ?? []), path]);
     }
   }
+  if (/^ +Starting \d+ tests? across/m.test(report)) return parseNextest(report, definitions);
   return report.split(/^ +(?=Running |Doc-tests )/m).flatMap((section) => {
     const [, target = '', crate = ''] = /^Running (?:unittests )?(\S+) \(.*?(\w+)-\w+(?:\.exe)?\)/.exec(section) ?? [];
     const failures = section.matchAll(/^---- ([^\n]+) stdout ----\n(.*?)(?=^---- |^failures:)/gms);

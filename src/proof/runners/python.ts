@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { delimiter, join, posix } from 'node:path';
 import { quoted } from '../../util/text';
 import { isTestPath } from '../paths';
@@ -18,6 +19,11 @@ function sourcesIn({ files }: Tree): string[] {
     .filter((path) => folders.has(posix.dirname(path)));
 }
 
+function lacksEnvironment({ files }: Tree, seenAt: string): boolean {
+  const locks = files.filter((path) => posix.basename(path) === 'uv.lock');
+  return locks.length > 0 && !locks.some((path) => existsSync(join(seenAt, path, '..', '.venv')));
+}
+
 /** pytest and unittest. */
 export const python: Runner = {
   env: ({ env, helpers, reports, kept, tree, seenAt }) => ({
@@ -34,7 +40,7 @@ export const python: Runner = {
     ),
     TOX_OVERRIDE: joined(';', env.TOX_OVERRIDE, ...TOX_OVERRIDES),
     TOX_WORK_DIR: join(kept, 'tox'),
-    // uv would point the user's editable install at the copy.
-    UV_NO_SYNC: '1',
+    // uv would point the user's editable install at the copy. Where there is none, it may make the copy its own.
+    UV_NO_SYNC: env.UV_PROJECT_ENVIRONMENT || !lacksEnvironment(tree, seenAt) ? '1' : (env.UV_NO_SYNC ?? '0'),
   }),
 };

@@ -3,7 +3,9 @@
 import os
 import re
 import sys
+import time
 
+import tickmark_report
 from tickmark_report import PATH, is_wanted, report, report_end, report_start
 
 
@@ -27,14 +29,41 @@ def place_of(test):
     return file_of(module), test.id().replace(module + ".", "", 1)
 
 
+def line_of(test):
+    method = getattr(type(test), getattr(test, "_testMethodName", ""), None)
+    while hasattr(method, "__wrapped__"):
+        method = method.__wrapped__
+    code = getattr(method, "__code__", None)
+    # An inherited or decorated method may lie in another file.
+    return code.co_firstlineno if code and code.co_filename == file_of(type(test).__module__) else None
+
+
+def is_worker(result):
+    return type(result).__name__ == "RemoteTestResult"
+
+
+def is_replayed(result):
+    """Django's parallel runner repeats in the main process all that its workers have reported."""
+    frame = sys._getframe() if "django.test.runner" in sys.modules and not is_worker(result) else None
+    while frame:
+        if frame.f_globals.get("__name__") == "django.test.runner" and "test_results" in frame.f_code.co_varnames:
+            return True
+        frame = frame.f_back
+    return False
+
+
 def watch(TestResult):
-    running = []
+    # Tests often replace the module's clocks.
+    running, clock = [], time.perf_counter
 
     def wrap(method, note):
         original = getattr(TestResult, method)
 
         def wrapper(self, *arguments):
-            note(self, *arguments)
+            if is_replayed(self):
+                self.failfast = False
+            else:
+                note(self, *arguments)
             return original(self, *arguments)
 
         setattr(TestResult, method, wrapper)
@@ -53,14 +82,18 @@ def watch(TestResult):
     def start(result, test):
         os.environ["TICKMARK_INSIDE"] = "1"
         result.failfast = result.failfast and bool(running)
+        if is_worker(result):
+            # A forked worker would share the files of its parent.
+            tickmark_report.PATH = os.environ["TICKMARK_REPORT"] + str(os.getpid())
         if not running:
             report_start(*place_of(test))
-        running.append({"status": "skip", "output": ""})
+        running.append({"status": "skip", "output": "", "started": clock()})
 
     def stop(result, test):
         outcome = running.pop() if running else None
         if outcome and not running:
-            report(*place_of(test), **outcome)
+            seconds = clock() - outcome.pop("started")
+            report(*place_of(test), line=line_of(test), seconds=seconds, **outcome)
             report_end()
 
     def succeed(result, test):
@@ -68,7 +101,8 @@ def watch(TestResult):
             running[-1]["status"] = "pass"
 
     def fail(result, test, error=None):
-        output = result._exc_info_to_string(error, test) if error else "Unexpected success"
+        describe = TestResult._exc_info_to_string if is_worker(result) else type(result)._exc_info_to_string
+        output = describe(result, error, test) if error else "Unexpected success"
         if running:
             running[-1].update(status="fail", output=running[-1]["output"] + output)
         else:

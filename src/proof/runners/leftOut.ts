@@ -1,0 +1,12 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Runner } from './runner';
+
+/** For the hooks that have no JSON at hand, the files that a narrowed run leaves out, one a line. */
+export const leftOut: Runner = {
+  env: ({ only, helpers, seenAt }) => {
+    const file = join(helpers, 'left-out.txt');
+    if (only) writeFileSync(file, only.leftOut.map((path) => `${join(seenAt, path)}\n`).join(''));
+    return { TICKMARK_LEFT_OUT: only ? file : '' };
+  },
+};

@@ -1,0 +1,10 @@
+import { delimiter, join } from 'node:path';
+import { joined, type Runner } from './runner';
+
+/** RSpec, and minitest, which finds its plugins on the load path. */
+export const ruby: Runner = {
+  env: ({ env, helpers }) => ({
+    RUBYLIB: joined(delimiter, env.RUBYLIB, join(helpers, 'ruby')),
+    SPEC_OPTS: joined(' ', env.SPEC_OPTS, '--require tickmark_rspec --no-fail-fast'),
+  }),
+};
