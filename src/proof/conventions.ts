@@ -8,7 +8,7 @@ import { quoted } from '../util/text';
 import { liesIn } from './paths';
 import { inside, isPythonTest, MAKEFILES } from './projects';
 import type { Tree } from './runners/runner';
-import { doesNothing, scriptsIn } from './scripts';
+import { doesNothing, scriptsIn, stopsAtFirstPackage } from './scripts';
 
 export interface Suite {
   folder: string;
@@ -63,7 +63,9 @@ export function managerOf(folder: string, { read }: Tree, { exists, hasProgram }
 }
 
 function scriptSuite({ folder, whole, machine, read }: Project): string | undefined {
-  if (doesNothing(scriptsIn(read('package.json')).test ?? '')) return undefined;
+  const script = scriptsIn(read('package.json')).test ?? '';
+  // Each package then gets a command of its own.
+  if (doesNothing(script) || (stopsAtFirstPackage(script) && /^yarn [^;&|]* test$/.test(script))) return undefined;
   return `${managerOf(folder, whole, machine).replace('bun', 'bun run')} test`;
 }
 

@@ -5,7 +5,7 @@ import { environmentIn, type Machine, type Suite } from './conventions';
 import { liesIn } from './paths';
 import { inside, MAKEFILES } from './projects';
 import type { Tree } from './runners/runner';
-import { filesRunBy, roleOf, scriptsCalledBy, scriptsIn } from './scripts';
+import { filesRunBy, roleOf, scriptsCalledBy, scriptsIn, stopsAtFirstPackage } from './scripts';
 
 /** The suite's command, and those of the scripts and recipes that it starts. */
 export function definitionOf({ folder, command }: Suite, tree: Tree): string[] {
@@ -77,6 +77,7 @@ export function covers(outer: Suite, inner: Suite, tree: Tree, machine: Machine)
     const members = `${/"workspaces":[^\]]*/.exec(read('package.json'))?.[0]} ${read('pnpm-workspace.yaml')}`;
     return (
       names(members) &&
+      !steps.some(stopsAtFirstPackage) &&
       !/--(filter|scope|projects|since|include|exclude|from)|\baffected\b|\s-F |\bnx .*\s-p |\bnx (test|run) /.test(
         unfiltered,
       )

@@ -76,7 +76,7 @@ export async function check({ suite, tools = [], modules, files, variables, inst
     const runs = readFileSync(own.RUNS, 'utf8').length;
     if (narrows) assert.ok(runs > 0 && runs <= MOST_WHOLE_RUNS, `A test that nothing reaches ran ${runs} times.`);
     for (const name of [...(lists.broken ?? []), ...(lists.fixed ?? [])]) {
-      const test = result.tests.find((each) => each.name.includes(name));
+      const test = result.tests.find((each) => each.label.includes(name));
       assert.ok(existsSync(test.file), JSON.stringify(test));
       assert.match(`${test.file} ${readFileSync(test.file, 'utf8').split('\n')[test.line - 1]}`, new RegExp(name));
       if (lists.broken) assert.match(test.after.output, /2/);

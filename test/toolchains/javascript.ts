@@ -36,11 +36,15 @@ const workspace =
 const eachPackage = (command) => `(cd packages/one && ${command}); (cd packages/two && ${command})`;
 
 /** A package manager's workspace, with its usual root script and with none. */
-const bothWays = (name, script, { manager = 'npm', inner = `${manager} test`, options, ...layout }) => ({
-  [`${name} workspaces with a root script`]: { ...layout, suite: `${manager} test`, files: workspace(script, options) },
+const bothWays = (name, script, { manager = 'npm', isSplit, options, ...layout }) => ({
+  [`${name} workspaces with a root script`]: {
+    ...layout,
+    suite: isSplit ? eachPackage(`${manager} test`) : `${manager} test`,
+    files: workspace(script, options),
+  },
   [`${name} workspaces with no root script`]: {
     ...layout,
-    suite: eachPackage(inner),
+    suite: eachPackage(`${manager} test`),
     files: workspace(undefined, options),
   },
 });
@@ -165,8 +169,11 @@ export const JAVASCRIPT = {
       more: { 'packages/sums/package.json': json({ name: 'sums', version: '1.0.0', scripts: { test: 'true' } }) },
     },
   }),
-  ...bothWays('yarn 4 with Plug’n’Play', 'yarn workspaces foreach -A run test', { ...berry('pnp'), manager: 'yarn' }),
-  ...bothWays('yarn 4 with node_modules', 'yarn workspaces foreach -Apt run test', berry('node-modules')),
+  ...bothWays('yarn 4 with Plug’n’Play', 'yarn workspaces foreach -Ap run test', { ...berry('pnp'), manager: 'yarn' }),
+  ...bothWays('yarn 4 with node_modules', 'yarn workspaces foreach -Apt run test', {
+    ...berry('node-modules'),
+    isSplit: true,
+  }),
   ...bothWays('bun', "bun run --filter '*' test", {
     tools: [getBun],
     install: 'bun install',

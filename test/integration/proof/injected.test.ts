@@ -11,7 +11,20 @@ describe('the files that run inside a suite', () => {
   for (const [program, ...args] of [
     ['ruff', 'check', '--select=E,F,W,I,B', ...python],
     ['ruff', 'format', '--diff', ...python],
-    ['shellcheck', '-x', '-P', 'SCRIPTDIR', 'parts.sh', 'script-shell', 'shim.sh', 'bin/go', 'bin/cargo'],
+    [
+      'shellcheck',
+      '-x',
+      '-P',
+      'SCRIPTDIR',
+      'parts.sh',
+      'script-shell',
+      'shim.sh',
+      'bin/go',
+      'bin/cargo',
+      'bin/bun',
+      'bin/poetry',
+      'jvm/gradle.sh',
+    ],
   ]) {
     it(`pass ${program} ${args[0]}`, () => {
       const cwd = join(projectRoot, 'src/proof/injected');
