@@ -129,7 +129,7 @@ describe('finding the suite', () => {
       {},
       'gradle test --continue --no-daemon',
     ],
-    ['Go’s workspace', { 'go.work': '', 'a/go.mod': '', 'a/a_test.go': '' }, {}, '(cd a && go test ./...)'],
+    ['Go’s workspace', { 'go.work': 'use ./a', 'a/go.mod': '', 'a/a_test.go': '' }, {}, '(cd a && go test ./...)'],
     ['a project that refuses npm', npm('jest', { devEngines: { packageManager: { name: 'pnpm' } } }), {}, 'pnpm test'],
     [
       'two projects',
