@@ -70,18 +70,17 @@ export function covers(outer: Suite, inner: Suite, tree: Tree, machine: Machine)
 
   // A filter that takes every package narrows nothing.
   const unfiltered = definition.replace(/(--filter|-F)[ =](["']?)\*+\2(?=\s|$)/gm, '--workspaces');
+  const isFiltered =
+    /--(filter|scope|projects|since|include|exclude|from)|\baffected\b|\s-F |\bnx .*\s-p |\bnx (test|run) /.test(
+      unfiltered,
+    );
+  if (/\bnx run-many\b/.test(definition) && /"test"\s*:/.test(read(`${path}/project.json`))) return !isFiltered;
   if (
     /^(npm|pnpm|yarn|bun run) /.test(inner.command) &&
     /--workspaces|\s-ws\b|pnpm.* (-r|--recursive)\b|workspaces (foreach|run)|\b(turbo|nx|lerna) /.test(unfiltered)
   ) {
     const members = `${/"workspaces":[^\]]*/.exec(read('package.json'))?.[0]} ${read('pnpm-workspace.yaml')}`;
-    return (
-      names(members) &&
-      !steps.some(stopsAtFirstPackage) &&
-      !/--(filter|scope|projects|since|include|exclude|from)|\baffected\b|\s-F |\bnx .*\s-p |\bnx (test|run) /.test(
-        unfiltered,
-      )
-    );
+    return names(members) && !isFiltered && !steps.some(stopsAtFirstPackage);
   }
   if (inner.command.startsWith('cargo '))
     return (

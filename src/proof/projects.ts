@@ -25,7 +25,8 @@ export function projectsIn({ files, read }: Tree): Map<string, string> {
   for (const path of files) {
     const isMakefile = MAKEFILES.includes(posix.basename(path)) && testCommandsIn(read(path)).length > 0;
     const isCmake = posix.basename(path) === 'CMakeLists.txt' && /^\s*project\s*\(/im.test(read(path));
-    const isManifest = MANIFEST.test(path) || PYTHON_MANIFEST.test(path) || isMakefile || isCmake;
+    const isNx = path.endsWith('/project.json') && read('nx.json') !== '';
+    const isManifest = isNx || MANIFEST.test(path) || PYTHON_MANIFEST.test(path) || isMakefile || isCmake;
     if (isManifest && !isTestPath(path) && !projects.has(posix.dirname(path))) projects.set(posix.dirname(path), path);
   }
   const declared = [...projects.keys()];

@@ -50,7 +50,5 @@ export function scriptsCalledBy(commands: readonly string[], scripts: Record<str
 export const doesNothing = (command: string): boolean =>
   /^((echo ("[^"]*"|'[^']*'|[^&;|]*)|exit \d+|true|:)\s*(&&|;|$)\s*)*$/.test(command.trim());
 
-/** Yarn's `foreach` cannot be told to go on after a failure. It does so only if it starts all packages at once. */
-export const stopsAtFirstPackage = (command: string): boolean =>
-  /workspaces foreach .*\btest\b/.test(command) &&
-  (!/ (-[a-zA-Z]*p|--parallel)/.test(command) || / (-[a-zA-Z]*t|--topological)/.test(command));
+/** Yarn's `foreach` cannot be told to go on after a failure. */
+export const stopsAtFirstPackage = (command: string): boolean => /workspaces foreach .*\btest\b/.test(command);

@@ -74,7 +74,8 @@ export async function check({ suite, tools = [], modules, files, variables, inst
     assertProof(result, verdict, lists);
     assert.equal(result.unchanged, unchanged);
     const runs = readFileSync(own.RUNS, 'utf8').length;
-    if (narrows) assert.ok(runs > 0 && runs <= MOST_WHOLE_RUNS, `A test that nothing reaches ran ${runs} times.`);
+    if (narrows)
+      assert.ok(runs > 0 && runs <= MOST_WHOLE_RUNS, `A test that nothing reaches ran ${runs} times: ${result.steps}`);
     for (const name of [...(lists.broken ?? []), ...(lists.fixed ?? [])]) {
       const test = result.tests.find((each) => each.label.includes(name));
       assert.ok(existsSync(test.file), JSON.stringify(test));

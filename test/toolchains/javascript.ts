@@ -169,7 +169,11 @@ export const JAVASCRIPT = {
       more: { 'packages/sums/package.json': json({ name: 'sums', version: '1.0.0', scripts: { test: 'true' } }) },
     },
   }),
-  ...bothWays('yarn 4 with Plug’n’Play', 'yarn workspaces foreach -Ap run test', { ...berry('pnp'), manager: 'yarn' }),
+  ...bothWays('yarn 4 with Plug’n’Play', 'yarn workspaces foreach -A run test', {
+    ...berry('pnp'),
+    manager: 'yarn',
+    isSplit: true,
+  }),
   ...bothWays('yarn 4 with node_modules', 'yarn workspaces foreach -Apt run test', {
     ...berry('node-modules'),
     isSplit: true,
