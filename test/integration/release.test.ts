@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
-import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { cpSync, existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { standingOf } from '../../src/conversation/outcome';
 import { undoSince } from '../../src/conversation/undo';
 import { Transcript } from '../../src/transcript/transcript';
+import { create } from '../support/plans';
 import { assertValidRequest } from '../support/requests';
 import { textOf } from '../support/scriptedModel';
 import { bed } from './agent/bed';
@@ -96,5 +97,38 @@ describe('a conversation in format 3', () => {
     assert.equal(plan.tasks[0].refused[0].content, 'Write c');
     assert.deepEqual((await undoSince(b.session, 0)).conflicts, []);
     assert.deepEqual(treeOf(b.root), treeOf(join(third, 'before')));
+  });
+});
+
+describe('a worktree in its first form', () => {
+  it('keeps what was applied, goes on, has the rest applied and undone, and is discarded', async () => {
+    const stored = join(__dirname, '../fixtures/worktree-v1');
+    const b = await bed();
+    cpSync(join(stored, 'workspace'), b.root, { recursive: true });
+    cpSync(join(stored, 'storage'), b.storage, { recursive: true });
+    const [id] = readdirSync(join(b.storage, 'conversations'));
+    const folder = join(b.storage, 'worktrees', id.slice(0, 13), 'workspace');
+    // Git cannot hold a repository inside its own, so the fixture spells that name out.
+    for (const parent of [b.root, folder]) renameSync(join(parent, 'dot-git'), join(parent, '.git'));
+    const log = join(b.storage, 'conversations', id, 'events.jsonl');
+    for (const path of [log, join(folder, '.git'), join(b.root, '.git/worktrees/workspace/gitdir')]) {
+      const places = { '/storage': b.storage, '/workspace': b.root };
+      writeFileSync(
+        path,
+        readFileSync(path, 'utf8').replace(/(?<![\w-])\/(storage|workspace)\b/g, (at) => places[at]),
+      );
+    }
+
+    assert.equal((await b.run([create('second.txt')], { conversationId: id })).outcome, 'done');
+    const { applied, conflicts } = await b.api.apply(id);
+    assert.deepEqual(
+      [applied.map((path) => basename(path)).sort(), conflicts],
+      [['a.txt', 'gone.txt', 'second.txt'], []],
+    );
+    assert.deepEqual([b.read('a.txt'), b.read('untracked.txt'), b.has('gone.txt')], ['two\nmine\n', 'draft\n', false]);
+    await b.api.undo(id);
+    assert.deepEqual([b.read('a.txt'), b.read('first.txt'), b.read('gone.txt')], ['one\nmine\n', 'made\n', 'old\n']);
+    await b.sessions.delete(id);
+    assert.equal(existsSync(folder), false);
   });
 });
