@@ -7,7 +7,8 @@ const cli = process.argv.includes('--cli');
 const outdir = cli ? 'bin' : 'dist';
 const watch = process.argv.includes('--watch');
 
-const grammars = ['tree-sitter.wasm', 'tree-sitter-bash.wasm'];
+const languages = ['bash', 'javascript', 'typescript', 'tsx', 'python', 'go'];
+const grammars = ['tree-sitter.wasm', ...languages.map((name) => `tree-sitter-${name}.wasm`)];
 
 // The editor loads CommonJS, but esbuild only splits ES modules. Splitting first and converting each
 // chunk afterwards keeps whatever sits behind an `import()` unread until its first use.

@@ -41,7 +41,7 @@ export const nameOfTree = (project: Project, hash: string): string => `${nameOf(
 const isFresh = async (file: string): Promise<boolean> => Date.now() - (await modifiedAt(file)) <= MAX_AGE_MS;
 const jsonIn = async (file: string): Promise<unknown> => parseJson(await readFile(file, 'utf8').catch(() => ''));
 
-async function save(cacheFolder: string, key: string, value: Run | Size): Promise<void> {
+async function save(cacheFolder: string, key: string, value: Run | Size | true): Promise<void> {
   const folder = join(cacheFolder, 'results');
   await mkdir(folder, { recursive: true, mode: 0o700 });
   await writeFile(join(folder, key), JSON.stringify(value));
@@ -69,6 +69,12 @@ export const saveSize = (project: Project, skipped: readonly string[] | undefine
 export async function lastSize(project: Project, skipped: readonly string[] = []): Promise<Size | undefined> {
   return sizeSchema.safeParse(await jsonIn(join(project.cacheFolder, 'results', nameOf(project, skipped)))).data;
 }
+
+/** Notes for a day that a command of this suite fails on files with probes, so that no proof pays twice to learn it. */
+export const saveRefusal = (project: Project): Promise<void> =>
+  save(project.cacheFolder, nameOf(project, 'probes'), true);
+export const refusesProbes = (project: Project): Promise<boolean> =>
+  isFresh(join(project.cacheFolder, 'results', nameOf(project, 'probes')));
 
 export async function forgetRuns(cacheFolder: string, keys: readonly (string | undefined)[]): Promise<void> {
   await Promise.all(keys.map((key) => key && remove(join(cacheFolder, 'results', key))));

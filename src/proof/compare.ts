@@ -22,6 +22,8 @@ export interface Finding extends Record<Pairing, Sighting> {
   oldTest: Test;
   /** It is a command of the suite, judged by its exit status. */
   isPart?: boolean;
+  /** It has failed on a wrong version of the new code. */
+  canFail?: boolean;
 }
 
 const fails = (outcome: Outcome): boolean => outcome === 'fail' || outcome === 'error';

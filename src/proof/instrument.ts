@@ -29,7 +29,9 @@ function recorded(command: string, isBeforeAnd: boolean): string {
   const run = `if { ${command}; } >>"$__tm_part.output" 2>&1; then __tm_end 0; else __tm_end $?${next}; fi`;
   const part = `{ __tm_begin ${quoted(command)}${runsScripts}; ${run}; }`;
   // A run of only some tests has no use for a linter.
-  return roleOf(command) === 'lint' ? `{ [ -n "$TICKMARK_ONLY" ] || ${part}; }` : part;
+  return roleOf(command) === 'lint'
+    ? `{ [ -n "$TICKMARK_ONLY" ] || { __tm_hide_probes; ${part} && :; __tm_show_probes $?; }; }`
+    : part;
 }
 
 const childrenOf = (node: Node): Node[] => node.children.filter((child) => child !== null);

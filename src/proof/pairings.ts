@@ -1,7 +1,7 @@
 import { t } from '@vscode/l10n';
 import type { Copy } from '../copies/types';
 import { type Build, staleAmong } from './builds';
-import { forgetRuns, lastSize, loadRun } from './cache';
+import { forgetRuns, lastSize, loadRun, saveRefusal } from './cache';
 import type { Pairing, Runs } from './compare';
 import { firstPatience, patienceAfter } from './hangs';
 import { type KeptRuns, openRuns } from './keptRuns';
@@ -14,6 +14,8 @@ import type { Run, Test } from './results';
 import type { Tree } from './runners/runner';
 import { type Sides, sidesOf } from './sides';
 import { nearnessIn, type Sources, spelledOutIn } from './sources';
+import { mayBeDisturbed } from './strength/disturbance';
+import type { Coverage, Probes } from './strength/probes';
 import type { RunOptions, RunSuite } from './suite';
 import { putBack } from './trees';
 import type { Change, Overrides, ProveOptions } from './types';
@@ -25,6 +27,7 @@ export interface Pairings extends Pick<KeptRuns, 'changes' | 'newTree' | 'run' |
   sources: Sources;
   /** What the tests import, and the suite did not build. */
   staleBuilds: Build[];
+  coverage?: Coverage;
   /** Runs the two crossed pairings, if both sides have changed. Until then the old tree stands in for them. */
   cross?(): Promise<void>;
   /** Runs the old tree after all, if its results came from the cache. */
@@ -50,6 +53,9 @@ function sourcesOf(changes: readonly Change[], sides: Sides, oldTree: Tree, befo
   };
 }
 
+const passesIn = ({ tests, parts }: Run): number =>
+  (tests.length > 0 ? tests : parts).filter(({ status }) => status === 'pass').length;
+
 /** A package that is known to fail still runs, since its failure is in the status of the commands around it. */
 function packagesToSkip({ changes, newTree }: KeptRuns, known: Run | undefined): string[] {
   const failed = known?.parts.filter(({ exitCode }) => exitCode !== 0).map(({ folder }) => folder) ?? [];
@@ -58,7 +64,7 @@ function packagesToSkip({ changes, newTree }: KeptRuns, known: Run | undefined):
 }
 
 /** Runs the new tree and the old one, and works out which other pairings the change needs. */
-export async function runPairings(options: ProveOptions, copy: Copy): Promise<Pairings> {
+export async function runPairings(options: ProveOptions, copy: Copy, probes?: Probes): Promise<Pairings> {
   const { trees, suite, cacheFolder, timeoutSeconds } = options;
   const kept = await openRuns(options, copy);
   const { changes, old, oldTree, newTree, builds, keyOf, runAndKeep } = kept;
@@ -88,7 +94,7 @@ export async function runPairings(options: ProveOptions, copy: Copy): Promise<Pa
     return result;
   };
   const first = changes.length > 0 ? firstPatience(timeoutSeconds, isSame) : undefined;
-  let after = await runNew(stored ? like(stored, isSame) : { patience: first });
+  let after = await runNew({ ...(stored ? like(stored, isSame) : { patience: first }), probing: probes });
   const runOld = (): Promise<Run> => {
     const text = t('Running the tests as they were before the change');
     return runAndKeep(old, { ...like(after, isSame), stage: { text, size: sizeOf(after) }, skipped }, oldKey);
@@ -98,7 +104,13 @@ export async function runPairings(options: ProveOptions, copy: Copy): Promise<Pa
   if (!stored && after.exitCode === null && after.seconds < timeoutSeconds - 1) {
     const { patience } = like(before, isSame);
     const hangs = patience && first && patience.seconds <= first.seconds && patience.hangs(after);
-    if (!hangs) after = await runNew({ patience });
+    if (!hangs) after = await runNew({ patience, probing: probes });
+  }
+  const probed = after;
+  if (probes && (await mayBeDisturbed(after, before, run, timeoutSeconds))) {
+    const wasByCommand = after.tests.every(({ status }) => status !== 'fail');
+    after = await runNew(like(before, isSame));
+    if (wasByCommand && after.exitCode === 0) await saveRefusal(options).catch(() => {});
   }
 
   const sides = sidesOf(changes, [before, after], oldTree, suite);
@@ -134,6 +146,8 @@ export async function runPairings(options: ProveOptions, copy: Copy): Promise<Pa
     sources,
     newTree,
     staleBuilds,
+    // Tests that the probes kept from running, or from passing, have not shown all that they reach.
+    coverage: passesIn(probed) >= passesIn(after) ? probes?.coverageIn(after) : undefined,
     run,
     testsRun: kept.testsRun,
     refresh: cached && refresh,

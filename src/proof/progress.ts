@@ -1,10 +1,9 @@
 // Follows a run of the suite as its runners write their reports.
 import { createReadStream } from 'node:fs';
 import { lstat, readdir } from 'node:fs/promises';
-import { extname, join, relative, resolve } from 'node:path';
+import { extname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { slashed } from '../util/paths';
 import { parseResultLines, RUNNERS } from './reports';
 import { type Result, type Run, withIds } from './results';
 import type { Tree } from './runners/runner';
@@ -28,12 +27,22 @@ export interface Stage {
   size?: Partial<Size>;
   /** How many more runs as long as this one are sure to follow. */
   runsAfter?: number;
+  /** It is one of many short runs, whose tests are not worth counting. */
+  isUncounted?: boolean;
   /** Which failures are worth showing at once. Most stages have none, since tests are meant to fail there. */
   isNews?(id: string): boolean;
 }
 
-/** The tests that have ended since the last call. */
-function resultsIn(reports: string, tree: Tree): () => Promise<Result[]> {
+interface Following {
+  reports: string;
+  tree: Tree;
+  /** Gives a path that the suite has reported from the root. */
+  fromRoot(path: string): string;
+  signal: AbortSignal;
+}
+
+/** Gives how many tests have ended since the last call, and the ids of those that failed. */
+function newsIn({ reports, tree, fromRoot }: Following): () => Promise<{ count: number; failures: string[] }> {
   const offsets = new Map<string, number>();
   const readOn = async (name: string): Promise<Result[]> => {
     const own = RUNNERS.find(({ report }) => report?.extension === extname(name))?.report?.parse;
@@ -49,26 +58,28 @@ function resultsIn(reports: string, tree: Tree): () => Promise<Result[]> {
   return async () => {
     let results: Result[] = [];
     for (const name of await readdir(reports)) results = results.concat(await readOn(name).catch(() => []));
-    return results;
+    const failed = results.filter(({ status }) => status === 'fail');
+    const failures = withIds(failed.map((result) => ({ ...result, file: fromRoot(result.file) }))).map(({ id }) => id);
+    return { count: results.length, failures };
   };
 }
 
-interface Following {
-  reports: string;
-  tree: Tree;
-  seenAt: string;
-  onProgress(progress: Progress): void;
-  signal: AbortSignal;
+/** Resolves once one of the tests that match has failed. Rejects when the signal aborts. */
+export async function untilFailure(matches: (id: string) => boolean, following: Following): Promise<void> {
+  const next = newsIn(following);
+  do await sleep(POLL_MS / 4, undefined, { signal: following.signal });
+  while (!(await next()).failures.some(matches));
 }
 
-/** Tells how the stage goes, and rejects when the signal aborts. */
-export async function follow(stage: Stage, { reports, tree, seenAt, onProgress, signal }: Following): Promise<never> {
+/** Tells how the stage goes. Rejects when the signal aborts. */
+export async function follow(
+  stage: Stage,
+  onProgress: (progress: Progress) => void,
+  following: Following,
+): Promise<void> {
   const { text, size, runsAfter = 0, isNews } = stage;
-  const [started, next] = [Date.now(), resultsIn(reports, tree)];
-  const fromRoot = (result: Result): Result => ({
-    ...result,
-    file: slashed(relative(seenAt, resolve(seenAt, result.file))),
-  });
+  if (stage.isUncounted) return onProgress({ text, done: 0 });
+  const [started, next] = [Date.now(), newsIn(following)];
   let [done, failed, failures] = [0, 0, [] as string[]];
   for (;;) {
     const elapsed = (Date.now() - started) / 1000;
@@ -76,13 +87,11 @@ export async function follow(stage: Stage, { reports, tree, seenAt, onProgress, 
     const left = size?.seconds && elapsed < size.seconds ? size.seconds * (runsAfter + 1) - elapsed : undefined;
     const expected = size?.tests && size.tests >= done ? size.tests : undefined;
     onProgress({ text, done, expected, failed, failures, secondsLeft: left && Math.ceil(left) });
-    await sleep(POLL_MS, undefined, { signal });
-    const results = await next();
-    signal.throwIfAborted();
-    const news = withIds(results.filter(({ status }) => status === 'fail').map(fromRoot))
-      .map(({ id }) => id)
-      .filter((id) => isNews?.(id));
-    [done, failed] = [done + results.length, failed + news.length];
+    await sleep(POLL_MS, undefined, { signal: following.signal });
+    const ended = await next();
+    following.signal.throwIfAborted();
+    const news = ended.failures.filter((id) => isNews?.(id));
+    [done, failed] = [done + ended.count, failed + news.length];
     failures = failures.concat(news).slice(0, MAX_FAILURES);
   }
 }

@@ -4,39 +4,28 @@ import { withCopy } from '../copies/copy';
 import type { Copy } from '../copies/types';
 import { messageOf } from '../util/errors';
 import { blindSpotsOf, doubtOfShared, namesOf } from './blindSpots';
-import { hasResults, lastSize } from './cache';
+import { hasResults, lastSize, refusesProbes } from './cache';
 import type { Finding } from './compare';
-import { patienceAfter } from './hangs';
-import { hunksOf, MAX_HUNKS, untestedHunks } from './hunks';
+import { hunksOf } from './hunks';
 import { openRuns } from './keptRuns';
-import { type Pairings, runPairings } from './pairings';
+import { runPairings } from './pairings';
 import { isTestPath, languageOf } from './paths';
 import { confirm, failsAsCached } from './reruns';
 import { resultOf, unknownResult } from './result';
+import { measure } from './strength/measure';
+import { probesFor } from './strength/probes';
+import { targetsOf } from './strength/targets';
 import { changesOf } from './trees';
-import type { FullResult, ProofResult, ProveOptions, Untested } from './types';
+import type { FullResult, ProveOptions } from './types';
 import { doubtOf, findingsOf } from './verdict';
 
 const isBroken = ({ list }: Finding): boolean => list === 'broken';
 
-/** Hunks of code that can be taken out with no test failing. */
-async function unnoticed(
-  findings: readonly Finding[],
-  pairings: Pairings,
-  result: ProofResult,
-  options: ProveOptions,
-): Promise<Untested[]> {
-  const named = new Set(result.proof.untested?.map(({ file }) => file));
-  const hunks = hunksOf(pairings.sides.code.filter(({ path }) => !named.has(path)));
-  const passing = findings.filter(({ list, after }) => list !== 'flaky' && after.outcome === 'pass');
-  const how = { patience: patienceAfter(pairings.runs.after, options.timeoutSeconds) };
-  if (hunks.length > MAX_HUNKS) result.notes.push(t('Only {0} of {1} hunks were tried.', MAX_HUNKS, hunks.length));
-  const tests = passing.map(({ test }) => test);
-  return untestedHunks(hunks.slice(0, MAX_HUNKS), tests, pairings.run, how);
-}
-
 async function proveIn(copy: Copy, options: ProveOptions): Promise<FullResult> {
-  const pairings = await runPairings(options, copy);
+  const measures = options.strength || options.hunks;
+  const targets = measures ? await targetsOf(changesOf(options.trees), copy, options.gaps) : [];
+  const probes = (await refusesProbes(options)) ? undefined : await probesFor(targets, copy, options.suite);
+  const pairings = await runPairings(options, copy, probes);
   const { runs, sources } = pairings;
   let findings = findingsOf(runs, sources);
   const finish = async (): Promise<void> => {
@@ -64,19 +53,29 @@ async function proveIn(copy: Copy, options: ProveOptions): Promise<FullResult> {
   const doubt = fault ?? doubtOfShared(pairings, findings, options) ?? noResults ?? blindSpot;
   // The reason says all that there is to say of commands that give no result on either tree.
   if (noResults) findings = findings.filter(({ isPart, list }) => !isPart || list !== 'failing');
+  const hasEnded = runs.after.exitCode !== null;
+  const isSound = !doubt && hasEnded && !findings.some(isBroken);
+  const measuring = { targets, coverage: pairings.coverage, unreached };
+  // A fault in this part must not cost the verdict.
+  const measured =
+    measures && isSound
+      ? await measure(findings, pairings, measuring, options).catch((error: unknown) => {
+          options.signal.throwIfAborted();
+          return { failure: t('What the tests miss could not be measured. {0}', messageOf(error)) };
+        })
+      : undefined;
   const result = resultOf(findings, pairings, options.trees.root, doubt);
 
-  const missed = unreached.filter(({ path, after }) => after && languageOf(path) && !isTestPath(path));
-  if (missed.length > 0 && runs.after.exitCode !== null) {
+  const missed = hasEnded ? unreached.filter(({ path, after }) => after && languageOf(path) && !isTestPath(path)) : [];
+  if (missed.length > 0) {
     result.proof.untested = hunksOf(missed).map(({ without: _, ...place }) => ({ ...place, why: 'not run' }));
     if (result.proof.verdict !== 'unknown')
       result.notes.push(t('No suite reaches the changed files: {0}', namesOf(missed.map(({ path }) => path))));
   }
-  if (options.hunks && result.proof.verdict !== 'unknown' && runs.after.exitCode !== null) {
-    result.proof.untested = [
-      ...(result.proof.untested ?? []),
-      ...(await unnoticed(findings, pairings, result, options)),
-    ];
+  if (measured && 'failure' in measured) result.notes.push(measured.failure);
+  else if (measured) {
+    result.proof.untested = measured.untested;
+    Object.assign(result, { strength: measured.strength, coverage: measured.coverage });
   }
   return { ...result, testsRun: pairings.testsRun() };
 }

@@ -9,6 +9,7 @@ import type { Pairings } from './pairings';
 import { hasRun, type Test, WHOLE_SUITE } from './results';
 import type { Tree } from './runners/runner';
 import { lineOf } from './sources';
+import { onlyFailsToLoad } from './strength/newTests';
 import {
   type Change,
   type FullResult,
@@ -56,8 +57,8 @@ function notesOn(findings: readonly Finding[], { runs, sides, changes }: Pairing
     (n) => t('Tests that pass now, but whose old form could not be loaded on the new code: {0}', n),
   );
   count(
-    ({ list, oldCode }) => list === 'fixed' && oldCode.outcome === 'error',
-    (n) => t('Tests that count as fixed because they do not load on the old code: {0}', n),
+    (finding) => onlyFailsToLoad(finding) && !finding.canFail,
+    (n) => t('New tests that count as fixed only because the old code lacks what they use: {0}', n),
   );
   count(
     ({ list, before }) => list === 'failing' && before.outcome === 'absent',
@@ -171,6 +172,7 @@ export function resultOf(findings: readonly Finding[], pairings: Pairings, root:
     unchanged: findings.filter(({ list }) => list === 'unchanged' || list === 'unjudged').length,
     notes: notesOn(findings, pairings),
     tests,
+    root,
     testCount: pairings.runs.after.tests.filter(hasRun).length,
     lines: linesOf(pairings.changes),
     results: pairings.runs.after.tests.map((test) => {

@@ -39,6 +39,15 @@ function endOf(lines: readonly string[], first: number): number {
   return end < 0 ? lines.length : end;
 }
 
+/** The test's own text, if it can be found. */
+export function bodyOf(test: Test, source: string): string | undefined {
+  const [lines, line] = [source.split('\n'), lineOf(test, source)];
+  // Some runners give the line of a decorator.
+  const first = lines.findIndex((text, index) => line !== undefined && index >= line - 1 && !/^\s*@/.test(text));
+  const name = /^[\w ]*/.exec(ownName(test))?.[0] ?? '';
+  return lines[first]?.includes(name) ? lines.slice(first, endOf(lines, first)).join('\n') : undefined;
+}
+
 export function nearnessIn(changes: readonly Change[], oldTests: readonly Test[]): (test: Test) => number {
   const nearness = new Map<string, number>();
   for (const { path, before, after } of changes) {

@@ -1,7 +1,8 @@
 import { lstat, mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
-import { basename, delimiter, dirname, join, relative } from 'node:path';
+import { basename, delimiter, dirname, join, relative, resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { t } from '@vscode/l10n';
+import type { Content } from '../checkpoints/types';
 import type { Copy } from '../copies/types';
 import type { Environment } from '../shell/environment';
 import { digest } from '../util/digest';
@@ -12,7 +13,7 @@ import { findProgram } from '../util/programs';
 import { clipMiddle, quoted } from '../util/text';
 import { inParts, scriptTable } from './instrument';
 import { withoutPackages } from './packages';
-import { follow, type Stage } from './progress';
+import { follow, type Stage, untilFailure } from './progress';
 import { FIRST_STEP, RUNNERS, readReports } from './reports';
 import { barePartsOf, type Result, type Run, withIds } from './results';
 import { joined, type Selection, type Setup, type Tree } from './runners/runner';
@@ -26,10 +27,25 @@ const ROOM_BYTES = 2 ** 18;
 const NODE_FRAMES = /\n +at (?:[^\n(]* \()?node:[^\n]*/g;
 // biome-ignore lint/suspicious/noTemplateCurlyInString: It is bash, whose version 3 has no BASHPID.
 const LOWER_PRIORITY = 'renice -n 19 -p "${BASHPID:-$$}" >/dev/null 2>&1; ';
+/** A runner may quote the source around a failure. */
+const PROBES = /(Object\(globalThis\)\.__tickmark\?\.|__import__\('sys'\)\S* \{\}\.get\))\(-?\d+\)([;,]| or) /g;
 /** The build puts this folder beside the bundle, as it lies beside this file. */
-const INJECTED = join(__dirname, 'injected');
+export const INJECTED = join(__dirname, 'injected');
+
+/** Files with probes in them, and the same files without. */
+export interface Probing {
+  probed: ReadonlyMap<string, Content>;
+  plain: ReadonlyMap<string, Content>;
+  /** Takes what the probes have written, and the way to turn a path in that into one from the root. */
+  onHits(text: string, fromRoot: (path: string) => string): void;
+}
 
 export interface RunOptions {
+  probing?: Probing;
+  /** Ends the run once a test with such an id has failed. */
+  stopsAt?(id: string): boolean;
+  /** A shorter time than the usual one. */
+  timeoutSeconds?: number;
   only?: Selection;
   stage?: Stage;
   /** The folders of packages whose tests need not run. */
@@ -61,6 +77,18 @@ async function writeHelpers(folder: string, env: Environment): Promise<string> {
   return digest(sources);
 }
 
+/** Both forms of each file, for the suite to switch between. Resolves to the variables that lead to them. */
+async function writeProbing(probing: Probing, folder: string, hits: string): Promise<Environment> {
+  await Promise.all([remove(folder), writeFile(hits, '')]);
+  for (const form of ['plain', 'probed'] as const) {
+    for (const [path, { bytes }] of probing[form]) {
+      await mkdir(dirname(join(folder, form, path)), { recursive: true });
+      await writeFile(join(folder, form, path), bytes);
+    }
+  }
+  return { TICKMARK_PROBES: folder, TICKMARK_HITS: hits };
+}
+
 /**
  * Every tree runs in one copy of the project, the new tree too. So the user's files stay as they are, and a test that
  * depends on its folder's path gives the same result in all trees.
@@ -70,7 +98,7 @@ export async function openSuite(
   copy: Copy,
   versions: readonly Tree[],
 ): Promise<{ run: RunSuite; helpersDigest: string }> {
-  const { trees, env, timeoutSeconds, signal, onProgress } = options;
+  const { trees, env, signal, onProgress } = options;
   const { root, folder, seenAt } = copy;
   const subfolder = relative(trees.root, trees.cwd ?? trees.root);
   const helpers = await copy.folderBeside('helpers', 'read');
@@ -78,6 +106,8 @@ export async function openSuite(
   const kept = await copy.folderBeside('kept', 'write');
   const helpersDigest = await writeHelpers(helpers, env);
   const selectionFile = join(helpers, 'selection.json');
+  const [probes, hits] = [join(helpers, 'probes'), join(reports, 'hits.log')];
+  const fromRoot = (path: string): string => slashed(relative(seenAt, resolve(seenAt, path))) || '.';
   const functions = join(helpers, 'parts.sh');
   await writeFile(join(helpers, 'scripts.sh'), await scriptTable(versions, functions));
 
@@ -102,7 +132,7 @@ export async function openSuite(
   });
   const plain = (text: string): string =>
     clipMiddle(
-      stripVTControlCharacters(text).replace(NODE_FRAMES, '').replaceAll(folder, root).trim(),
+      stripVTControlCharacters(text).replace(NODE_FRAMES, '').replace(PROBES, '').replaceAll(folder, root).trim(),
       MAX_OUTPUT_CHARS,
     );
   const asWritten = (text: string): string => text.replaceAll(ownPath, '').replaceAll(folder, root);
@@ -145,9 +175,9 @@ export async function openSuite(
 
   const refusals: string[] = [];
   const run: RunSuite = async (overrides, how = {}) => {
-    const { only, patience, stage, skipped = [] } = how;
+    const { only, patience, stage, probing, stopsAt, skipped = [], timeoutSeconds = options.timeoutSeconds } = how;
     signal.throwIfAborted();
-    await Promise.all([copy.show(overrides), remove(reports)]);
+    await Promise.all([copy.show(new Map([...overrides, ...(probing?.probed ?? [])])), remove(reports)]);
     await mkdir(reports);
     if (only) {
       const [leftOut, names] = [only.leftOut.map((path) => join(seenAt, path)), only.tests?.map(({ name }) => name)];
@@ -157,15 +187,23 @@ export async function openSuite(
     const tree = treeWith(copy, overrides);
     const extra = variables({ env, helpers, reports, kept, tree, seenAt, only, refusals });
     extra.TICKMARK_SKIPPED = skipped.map((path) => `\n${join(seenAt, path)}\n`).join('');
+    Object.assign(
+      extra,
+      probing ? await writeProbing(probing, probes, hits) : { TICKMARK_PROBES: '', TICKMARK_HITS: '' },
+    );
     const [watching, stalled] = [new AbortController(), new AbortController()];
     const hangs = async (idleSeconds: number): Promise<boolean> =>
       patience !== undefined && idleSeconds >= patience.seconds && patience.hangs(await runOf(tree, since, null, ''));
-    untilStalled(reports, hangs, watching.signal).then(
+    const following = { reports, tree, fromRoot, signal: watching.signal };
+    const endings = [
+      untilStalled(reports, hangs, watching.signal),
+      ...(stopsAt ? [untilFailure(stopsAt, following)] : []),
+    ];
+    Promise.any(endings).then(
       () => stalled.abort(),
       () => {},
     );
-    if (stage && onProgress)
-      follow(stage, { reports, tree, seenAt, onProgress, signal: watching.signal }).catch(() => {});
+    if (stage && onProgress) follow(stage, onProgress, following).catch(() => {});
     const { exitCode, output } = await copy
       .run(how.isLowPriority ? LOWER_PRIORITY + script : script, {
         subfolder,
@@ -178,6 +216,8 @@ export async function openSuite(
         return { exitCode: null, output: '' };
       })
       .finally(() => watching.abort());
+    probing?.onHits(await readFile(hits, 'utf8').catch(() => ''), fromRoot);
+    await remove(probes);
     // On a full disk, tests fail and reports are lost whatever the tree. This write then rejects.
     await writeFile(join(helpers, 'room'), Buffer.alloc(ROOM_BYTES)).finally(() => remove(join(helpers, 'room')));
     // Not every package manager lets a script be left out, so only what was left out counts as that.

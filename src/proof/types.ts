@@ -45,7 +45,12 @@ export interface ProveOptions {
   env: Environment;
   signal: AbortSignal;
   onProgress?(progress: Progress): void;
+  /** Also finds the changed lines that no test runs or would notice. */
+  strength?: boolean;
+  /** Does that with no budget. */
   hunks?: boolean;
+  /** What an earlier proof found, to be measured again. */
+  gaps?: readonly Gap[];
   /** Runs the whole suite in the crossed pairings too. The narrowed ones are checked against this. */
   runsEverything?: boolean;
 }
@@ -61,8 +66,33 @@ const untestedSchema = z.object({
   line: z.number(),
   endLine: z.number().optional(),
   why: z.enum(['not run', 'not noticed']).optional(),
+  /** The wrong version that no test noticed. */
+  change: z.string().optional(),
 });
 export type Untested = z.infer<typeof untestedSchema>;
+
+/** A finding with the text of its first line, by which it is found again. */
+export type Gap = Untested & { text: string };
+
+/** The counts are of changed lines of code. */
+const strengthSchema = z.object({
+  lines: z.number(),
+  unchecked: z.number(),
+  /** Those on which a wrong version was tried, and those for which the time did not last. */
+  tried: z.number(),
+  cutShort: z.number(),
+  seconds: z.number(),
+  /** The first line of each of the proof's `untested`. */
+  texts: z.array(z.string()),
+  /** The findings of the proof before that a test now checks. */
+  closed: z.array(untestedSchema),
+});
+export type Strength = z.infer<typeof strengthSchema>;
+
+export interface FileCoverage {
+  file: string;
+  lines: { line: number; isRun: boolean }[];
+}
 
 export const proofSchema = z.object({
   verdict: z.enum(['proven', 'intact', 'weakened', 'broken', 'unknown']),
@@ -82,7 +112,7 @@ export const proofSchema = z.object({
   failing: labels,
   /** Gave both results on one tree. */
   flaky: labels,
-  /** Changed code that no suite reaches, and on request the hunks that can be taken out with no test failing. */
+  /** Changed code that the tests miss. Absent where that was not measured. */
   untested: z.array(untestedSchema).optional(),
 });
 export type Proof = z.infer<typeof proofSchema>;
@@ -125,6 +155,9 @@ export const proofResultSchema = z.object({
   seconds: z.number().optional(),
   testsRun: z.number().optional(),
   testCount: z.number().optional(),
+  strength: strengthSchema.optional(),
+  /** What the paths of `untested` start from. */
+  root: z.string().optional(),
   /** The size of the change, in lines of text. */
   lines: z.object({ added: z.number(), removed: z.number() }).optional(),
 });
@@ -143,7 +176,7 @@ export interface TestResult {
 }
 
 /** What the engine gives. `results` has every test, which is too much to store with a conversation. */
-export type FullResult = ProofResult & { results?: TestResult[] };
+export type FullResult = ProofResult & { results?: TestResult[]; coverage?: FileCoverage[] };
 
 /** `accepted` holds the labels of weakened tests that the user has agreed to. */
 export function verdictOf(proof: Omit<Proof, 'verdict'>, accepted: readonly string[] = []): Proof['verdict'] {

@@ -1,4 +1,5 @@
-import type { Node, Parser, Tree } from '@vscode/tree-sitter-wasm';
+import type { Node, Tree } from '@vscode/tree-sitter-wasm';
+import { parse } from '../../util/treeSitter';
 import { oldBashDiffers } from './oldBash';
 import { literal, readWord, type Word } from './words';
 
@@ -14,7 +15,6 @@ export type Part =
 export type Runs = 'once' | 'maybe' | 'often';
 
 const MAX_DEPTH = 400;
-const MAX_CHARS = 1_000_000;
 const CONTAINERS = new Set(
   `subshell compound_statement do_group if_statement elif_clause else_clause case_statement case_item concatenation
   variable_assignments string command_name process_substitution herestring_redirect`.split(/\s+/),
@@ -33,26 +33,7 @@ const HARMLESS_TEST = new RegExp(
   String.raw`^(?:\[ ${CONDITION('=|==|!=|-eq|-ne|-[lg][te]')} \]|\[\[ ${CONDITION('=|==|!=')} \]\])$`,
 );
 
-let loading: Promise<Parser | undefined> | undefined;
-
-async function loadParser(): Promise<Parser> {
-  const { default: treeSitter } = await import('@vscode/tree-sitter-wasm');
-  // The grammar lies beside the runtime's own file, in the package and in the build alike.
-  let folder = '';
-  await treeSitter.Parser.init({
-    locateFile(file: string, scriptFolder: string) {
-      folder = scriptFolder;
-      return folder + file;
-    },
-  });
-  return new treeSitter.Parser().setLanguage(await treeSitter.Language.load(`${folder}tree-sitter-bash.wasm`));
-}
-
-/** The caller deletes the tree. Undefined for a source that is too long, and where the grammar does not load. */
-export async function parseBash(source: string): Promise<Tree | undefined> {
-  loading ??= loadParser().catch((error) => void console.error("Tickmark could not load bash's grammar.", error));
-  return (source.length <= MAX_CHARS && (await loading)?.parse(source)) || undefined;
-}
+export const parseBash = (source: string): Promise<Tree | undefined> => parse('bash', source);
 
 /** Only what is known to be read just as bash reads it becomes a part of its own. The rest is `unclear`. */
 export async function partsOf(source: string, runs: Runs = 'once'): Promise<Part[]> {

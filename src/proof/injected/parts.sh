@@ -28,6 +28,19 @@ __tm_end() {
   __tm_failure=$1
 }
 
+# A linter would object to the probes that measure coverage, so it gets the files as they are.
+__tm_hide_probes() {
+  __tm_probes=$TICKMARK_PROBES
+  [ -z "$__tm_probes" ] || cp -R "$__tm_probes/plain/." "$TICKMARK_COPY"
+  TICKMARK_PROBES=
+}
+
+__tm_show_probes() {
+  TICKMARK_PROBES=$__tm_probes
+  [ -z "$__tm_probes" ] || cp -R "$__tm_probes/probed/." "$TICKMARK_COPY"
+  return "$1"
+}
+
 __tm_chain_end() {
   local status=${__tm_failure:-$1}
   __tm_failure=

@@ -1,4 +1,4 @@
-import { posix } from 'node:path';
+import { join, posix } from 'node:path';
 import * as z from 'zod';
 import { parseJson } from '../../util/json';
 import type { Result } from '../results';
@@ -66,14 +66,19 @@ function parse(report: string, tree: Tree): Result[] {
 }
 
 export const go: Runner = {
-  env: ({ only, tree }) => {
-    if (!only) return { TICKMARK_GO_RUN: '' };
+  env: ({ only, tree, seenAt }) => {
+    if (!only) return { TICKMARK_GO_RUN: '', TICKMARK_GO_FOLDERS: '' };
     const leftOut = new Set(only.leftOut);
     const files = tree.files.filter((path) => path.endsWith('_test.go') && !leftOut.has(path));
     const inFiles = (): string[] =>
       files.flatMap((path) => tree.read(path).match(/(?<=^func )(Test|Example|Fuzz)\w*/gm) ?? []);
     const names = new Set(only.tests?.map(({ name }) => /^\w*/.exec(name)?.[0]) ?? inFiles());
-    return { TICKMARK_GO_RUN: names.size > MAX_NAMES ? '' : `^(${[...names].join('|')})$` };
+    const wanted = only.tests?.map(({ file }) => file).filter((path) => path.endsWith('.go')) ?? files;
+    const folders = new Set(wanted.map((path) => join(seenAt, path, '..')));
+    return {
+      TICKMARK_GO_RUN: names.size > MAX_NAMES ? '' : `^(${[...names].join('|')})$`,
+      TICKMARK_GO_FOLDERS: folders.size > MAX_NAMES ? '' : [...folders].join('\n'),
+    };
   },
   report: { extension: '.go', parse },
 };

@@ -70,6 +70,12 @@ function watchMocha() {
     if (args[0] === 'start' && this.suite?.root) {
       prototype.emit = emit;
       prepare(this.suite);
+      // A hook that runs before or after all tests of a group runs code for any of them.
+      const isUnderWay = ({ test, currentRunnable: own }) => own === test || /^"(before|after) each/.test(own?.title);
+      require('./hits.cjs').follow(() => {
+        const test = this.test && isUnderWay(this) ? this.test : undefined;
+        return { file: fileOf(this.currentRunnable ?? {}), test, titles: () => test.titlePath(), isShared: true };
+      });
       open();
       this.on('test', (test) => reportStart(fileOf(test), nameOf(test.titlePath()))).on('end', reportEnd);
       this.on('pass', record('pass')).on('fail', record('fail')).on('pending', record('skip'));
@@ -80,6 +86,8 @@ function watchMocha() {
 }
 
 const { isMainThread } = require('node:worker_threads');
+
+if (process.env.TICKMARK_HITS) require('./hits.cjs').start();
 
 if (process.env.TICKMARK_INSIDE === 'vitest' && (!isMainThread || /\/(vitest|tinypool)\/dist\//.test(program))) {
   require('./underWay.cjs').followVitestWorker();

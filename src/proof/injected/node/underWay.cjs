@@ -10,6 +10,12 @@ exports.followNodeTest = () => {
     const file = test.loc?.file ?? process.argv[1];
     return file.startsWith('file:') ? require('node:url').fileURLToPath(file) : file;
   };
+  let latest;
+  process.env.TICKMARK_TEST_FILE = process.argv[1];
+  require('./hits.cjs').follow(() => {
+    const test = latest?.endTime ? undefined : latest;
+    return { file: process.env.TICKMARK_TEST_FILE, test, titles: () => titlesOf(test) };
+  });
   const reportEnded = () => {
     for (const test of [...started].filter(({ endTime }) => endTime)) {
       started.delete(test);
@@ -26,6 +32,7 @@ exports.followNodeTest = () => {
     if (!waiting.delete(id) || !test.parent) return;
     reportEnded();
     started.add(test);
+    latest = test;
     reportStart(fileOf(test), nameOf(titlesOf(test)));
   };
   require('node:async_hooks').createHook({ init, before }).enable();

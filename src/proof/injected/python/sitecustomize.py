@@ -70,6 +70,10 @@ def _start():
                 module.MAPPING.update({key: _in_copy(path) for key, path in module.MAPPING.items()})
         sources = filter(None, os.environ.get("TICKMARK_PYTHON_SOURCES", "").split(os.pathsep))
         sys.meta_path[:0] = [_RunnerFinder(), _SourceFinder(sources)]
+    if os.environ.get("TICKMARK_HITS"):
+        from tickmark_hits import hit
+
+        sys._tickmark = hit
     # The system or the project may have a file of this name too.
     hidden = PathFinder.find_spec("sitecustomize", [path for path in sys.path if path != here])
     if hidden:

@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+from tickmark_hits import ANY_TEST, enter
 from tickmark_report import LEFT_OUT, PATH, is_wanted, report, report_end, report_start
 
 NO_TESTS = 5
@@ -17,6 +19,17 @@ def pytest_configure(config):
         config.option.ignore = [*(config.option.ignore or []), *LEFT_OUT]
         open(PATH + ".results", "a").close()
         config.pluginmanager.register(Reporter(str(config.rootdir)))
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_fixture_setup(fixturedef):
+    """A fixture that outlives one test runs code for others too."""
+    if fixturedef.scope == "function":
+        yield
+        return
+    earlier = enter(ANY_TEST)
+    yield
+    enter(earlier)
 
 
 class Reporter:

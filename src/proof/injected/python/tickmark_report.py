@@ -5,6 +5,8 @@ import json
 import os
 import sys
 
+from tickmark_hits import ANY_TEST, enter
+
 PATH = os.environ["TICKMARK_REPORT"] + str(os.getpid())
 
 
@@ -36,10 +38,12 @@ def report(file, name, status, output, line=None, seconds=None):
 
 def report_start(file, name, is_alone=True):
     """Notes the test that is under way, so that a hang or a crash can be blamed on it."""
+    enter((os.path.abspath(file), name) if name and is_alone else ANY_TEST)
     _write(".running", "w" if is_alone else "a", file, name=name, status="fail", isUnfinished=True)
 
 
 def report_end():
+    enter(ANY_TEST)
     if os.path.exists(PATH + ".running"):
         os.remove(PATH + ".running")
 
