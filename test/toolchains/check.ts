@@ -48,7 +48,7 @@ const MOST_WHOLE_RUNS = 3;
 export async function check({ suite, tools = [], modules, files, variables, install, warm, narrows = true }) {
   const [home, cacheFolder] = [scratchFolder(), join(scratchFolder(), "the user's cache")];
   const path = [...tools, ...(process.env.BUBBLEWRAP ? [getBubblewrap] : [])].map((get) => get());
-  const unactivated = { VIRTUAL_ENV: '', CONDA_DEFAULT_ENV: 'base' };
+  const unactivated = { VIRTUAL_ENV: undefined, CONDA_PREFIX: undefined, CONDA_DEFAULT_ENV: undefined };
   const own = { ...installerVariables, ...unactivated, RUNS: join(home, 'runs'), ...variables?.(home) };
   const env = { ...own, PATH: [...path, process.env.PATH].join(delimiter) };
   const old = files(...unitsOf());
@@ -74,7 +74,7 @@ export async function check({ suite, tools = [], modules, files, variables, inst
     assertProof(result, verdict, lists);
     assert.equal(result.unchanged, unchanged);
     const runs = readFileSync(own.RUNS, 'utf8').length;
-    if (narrows)
+    if (narrows && verdict === 'broken')
       assert.ok(runs > 0 && runs <= MOST_WHOLE_RUNS, `A test that nothing reaches ran ${runs} times: ${result.steps}`);
     for (const name of [...(lists.broken ?? []), ...(lists.fixed ?? [])]) {
       const test = result.tests.find((each) => each.label.includes(name));

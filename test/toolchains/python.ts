@@ -5,7 +5,7 @@ import { commonJs, djangoApp, each, inFolder, json, pytest, pythonCode } from '.
 
 const IGNORED = { '.gitignore': '.venv\n.tox\n__pycache__\n*.egg-info\nnode_modules\n' };
 const pyproject = (name, more = '') =>
-  `[project]\nname = "${name}"\nversion = "1.0"\nrequires-python = ">=3.10"\n${more}\n[build-system]\nrequires = ["flit_core"]\nbuild-backend = "flit_core.buildapi"\n`;
+  `[project]\nname = "${name}"\nversion = "1.0"\ndescription = "Sums"\nrequires-python = ">=3.10"\n${more}\n[build-system]\nrequires = ["flit_core"]\nbuild-backend = "flit_core.buildapi"\n`;
 const WITH_PYTEST = '\n[dependency-groups]\ndev = ["pytest"]\n';
 
 /** The package lies in `src`, so tests find it only where it is installed. */
