@@ -38,6 +38,10 @@ const CHANGES = [
   ],
 ];
 
+// An activated environment would be taken for each project's, and Poetry would install into it.
+for (const name of ['VIRTUAL_ENV', 'CONDA_PREFIX', 'CONDA_DEFAULT_ENV'])
+  for (const variables of [process.env, installerVariables]) delete variables[name];
+
 /** The new tree, the old one, and a crossed one that confirms an alarm. The other runs are narrowed. */
 const MOST_WHOLE_RUNS = 3;
 
@@ -48,8 +52,7 @@ const MOST_WHOLE_RUNS = 3;
 export async function check({ suite, tools = [], modules, files, variables, install, warm, narrows = true }) {
   const [home, cacheFolder] = [scratchFolder(), join(scratchFolder(), "the user's cache")];
   const path = [...tools, ...(process.env.BUBBLEWRAP ? [getBubblewrap] : [])].map((get) => get());
-  const unactivated = { VIRTUAL_ENV: undefined, CONDA_PREFIX: undefined, CONDA_DEFAULT_ENV: undefined };
-  const own = { ...installerVariables, ...unactivated, RUNS: join(home, 'runs'), ...variables?.(home) };
+  const own = { ...installerVariables, RUNS: join(home, 'runs'), ...variables?.(home) };
   const env = { ...own, PATH: [...path, process.env.PATH].join(delimiter) };
   const old = files(...unitsOf());
   const root = scratchFolder(old);

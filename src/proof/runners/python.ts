@@ -35,7 +35,7 @@ export const python: Runner = {
     PYTEST_ADDOPTS: joined(
       ' ',
       env.PYTEST_ADDOPTS,
-      '--continue-on-collection-errors -o junit_family=xunit1',
+      '--maxfail=0 --continue-on-collection-errors -o junit_family=xunit1',
       quoted(`--junitxml=${join(reports, 'pytest.xml')}`),
     ),
     TOX_OVERRIDE: joined(';', env.TOX_OVERRIDE, ...TOX_OVERRIDES),
