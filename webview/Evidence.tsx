@@ -5,6 +5,7 @@ import { duration, plainStep, stateWord, stepParts } from '../src/transcript/wor
 import { Card, Fold, Icon, SPINNER } from './controls';
 import { Markdown } from './Markdown';
 import { Output } from './Output';
+import { Grounds } from './Proof';
 import { Confined } from './Sandbox';
 import { running } from './store';
 
@@ -136,7 +137,8 @@ export function Revision({ item }: { item: ItemOf<'revision'> }): VNode {
       {item.objection && (
         <>
           <p>{t('The reviewer objects:')}</p>
-          <Markdown text={item.objection} />
+          <Markdown text={item.objection.feedback} />
+          <Grounds review={item.objection} />
         </>
       )}
       {item.problems.map((problem) => {

@@ -1,13 +1,24 @@
 import { t } from '@vscode/l10n';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { proofFigures, proofHeadline, proofLists, proofNotes, sightingsOf } from '../src/transcript/proofWords';
-import type { ItemOf, List, ProofRecord, TestDetails } from '../src/transcript/protocol';
+import {
+  gapPlace,
+  gapReason,
+  groundsOf,
+  proofFigures,
+  proofHeadline,
+  proofLists,
+  proofNotes,
+  sightingsOf,
+} from '../src/transcript/proofWords';
+import type { ItemOf, List, ProofRecord, Review, TestDetails } from '../src/transcript/protocol';
 import { duration } from '../src/transcript/words';
-import { Card, Fold, Icon, QuietButton } from './controls';
+import { Button, Card, Fold, Icon, QuietButton } from './controls';
 import { FileLink } from './FileLink';
+import { post } from './host';
 import { Notice } from './Messages';
 import { Output } from './Output';
+import { isClosed, running } from './store';
 
 /** Each verdict's tone for the card, and its icon. */
 const VERDICT_LOOKS = {
@@ -35,6 +46,19 @@ const LIST_ICONS: Record<List, string> = {
   failing: 'error muted',
 };
 
+function Outputs({ parts }: { parts: { title: string; output: string }[] }): VNode {
+  return (
+    <>
+      {parts.map(({ title, output }) => (
+        <>
+          <p class="muted">{title}</p>
+          <Output text={output} />
+        </>
+      ))}
+    </>
+  );
+}
+
 function TestRow({ test }: { test: TestDetails }): VNode {
   return (
     <Fold class="test" summary={<span class="wrap grow">{test.label}</span>}>
@@ -44,12 +68,7 @@ function TestRow({ test }: { test: TestDetails }): VNode {
           {test.seconds !== undefined && test.seconds >= 0.1 && (
             <span class="muted"> · {duration(test.seconds * 1000)}</span>
           )}
-          {sightingsOf(test).map(({ title, output }) => (
-            <>
-              <p class="muted">{title}</p>
-              <Output text={output} />
-            </>
-          ))}
+          <Outputs parts={sightingsOf(test)} />
         </>
       )}
     </Fold>
@@ -88,10 +107,49 @@ function Heading({ icon, title, count }: { icon: string; title: string; count: n
   );
 }
 
+interface Shown {
+  record: ProofRecord;
+  /** It still tells of the files as they are. */
+  isCurrent: boolean;
+}
+
+const FEW_GAPS = 5;
+
+function Gaps({ record: { proof, strength, root }, isCurrent }: Shown): VNode | null {
+  const { untested = [] } = proof;
+  if (untested.length === 0) return null;
+  const count = strength?.unchecked ?? untested.length;
+  const heading = <Heading icon="diff warn" title={t('Changed lines that no test checks')} count={count} />;
+  return (
+    <>
+      <Fold summary={heading} open={isCurrent && untested.length <= FEW_GAPS}>
+        {() =>
+          untested.map((gap) => (
+            <p>
+              <FileLink path={root ? `${root}/${gap.file}` : gap.file} line={gap.line}>
+                {gapPlace(gap)}
+              </FileLink>{' '}
+              <span class="muted">{gapReason(gap)}</span>
+            </p>
+          ))
+        }
+      </Fold>
+      {strength && isCurrent && !running.value && !isClosed.value && (
+        <div class="actions">
+          <Button onClick={() => post({ type: 'addTests' })}>{t('Add tests for these')}</Button>
+        </div>
+      )}
+    </>
+  );
+}
+
+export function Grounds({ review }: { review: Review }): VNode {
+  return <Outputs parts={groundsOf(review)} />;
+}
+
 /** All of a proof but its headline. */
-export function ProofDetails({ record }: { record: ProofRecord }): VNode {
-  const { verdict, reason = '', untested = [] } = record.proof;
-  const hunks = <Heading icon="diff warn" title={t('Changed lines that no test checks')} count={untested.length} />;
+export function ProofDetails({ record, isCurrent }: Shown): VNode {
+  const { verdict, reason = '' } = record.proof;
   return (
     <div class="proof-lists">
       <Output text={reason.split('\n').slice(1).join('\n')} />
@@ -105,9 +163,7 @@ export function ProofDetails({ record }: { record: ProofRecord }): VNode {
           )}
         </Fold>
       ))}
-      {untested.length > 0 && (
-        <Fold summary={hunks}>{() => untested.map(({ file, line }) => <FileLink path={file} line={line} />)}</Fold>
-      )}
+      <Gaps record={record} isCurrent={isCurrent} />
       {proofNotes(record).map((note) => (
         <Notice level="info" text={note} />
       ))}
@@ -122,7 +178,7 @@ export function ProofCard({ item: { record, base, isStale } }: { item: ItemOf<'p
       <p class="step-detail">
         {t('Proof against {0}', base)} {record.suite && <code>{record.suite}</code>}
       </p>
-      <ProofDetails record={record} />
+      <ProofDetails record={record} isCurrent={!isStale} />
       <p class="muted small">{proofFigures(record).join(' · ')}</p>
     </Card>
   );

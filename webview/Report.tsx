@@ -9,7 +9,7 @@ import { StepRow } from './Evidence';
 import { FileLink } from './FileLink';
 import { Markdown } from './Markdown';
 import { Output } from './Output';
-import { looksOf, ProofDetails, STALE_LOOKS } from './Proof';
+import { Grounds, looksOf, ProofDetails, STALE_LOOKS } from './Proof';
 
 function Finding(props: { icon: string; title: string; children: ComponentChildren }): VNode {
   return (
@@ -28,6 +28,7 @@ function ReviewFinding({ review }: { review: Review }): VNode {
   return (
     <Finding icon={icons[review.result]} title={reviewTitle(review)}>
       <Markdown text={review.feedback} />
+      <Grounds review={review} />
     </Finding>
   );
 }
@@ -126,7 +127,7 @@ export function ReportCard({ item }: { item: ItemOf<'end'> }): VNode {
       {obstacle && <Markdown text={obstacle} />}
       <Output text={details.join('\n')} />
       {proof && !isDone && <p>{proofHeadline(proof, isStale)}</p>}
-      {proof && <ProofDetails record={proof} />}
+      {proof && <ProofDetails record={proof} isCurrent={!isStale} />}
       {report && <Steps item={item} report={report} />}
     </Card>
   );

@@ -53,9 +53,9 @@ export async function permit(run: CommandContext, request: GateRequest): Promise
   const permission = await run.gate.pass(request);
   const command = effects.find(isShellEffect);
   const side = command?.sandbox;
-  const launch: Launcher = async (places) => {
+  const launch: Launcher = async (places, { isOffline } = {}) => {
     if (!command) throw new Error('Nothing ran: no command has passed the gate.');
-    return isConfined(side) ? shell.sandbox.launch(places ?? side) : shell.launch();
+    return isConfined(side) ? shell.sandbox.launch(places ?? side, isOffline) : shell.launch();
   };
   const confined = isConfined(side);
   const watched = effects.map(

@@ -55,9 +55,16 @@ export interface Step extends Todo {
   isAdded?: boolean;
 }
 
+const endedSchema = z.object({ exitCode: z.number().nullable(), output: z.string() });
+
+/** A reviewer's command, and what it gave when Tickmark ran it on the old and on the new tree. */
+const reproductionSchema = z.object({ command: z.string(), before: endedSchema, after: endedSchema });
+export type Reproduction = z.infer<typeof reproductionSchema>;
+
 export const reviewSchema = z.object({
   result: z.enum(['satisfied', 'unsatisfied', 'no_verdict', 'error']),
   feedback: z.string(),
+  reproduction: reproductionSchema.optional(),
 });
 export type Review = z.infer<typeof reviewSchema>;
 

@@ -26,6 +26,9 @@ interface RunFacts {
   review?: Review;
 }
 
+/** How the name of a reviewer's thread starts. */
+export const REVIEW_THREAD = 'review-';
+
 /** What the user asked for in one message, with all that belongs to it over however many runs. */
 export class Task {
   title = '';
@@ -143,7 +146,7 @@ export class Task {
         this.run.newErrors = event.errors;
         break;
       case 'reviewed':
-        this.run.review = { result: event.result, feedback: event.feedback };
+        this.run.review = { result: event.result, feedback: event.feedback, reproduction: event.reproduction };
         break;
       case 'revising':
         this.run = { unasked: this.run.unasked, newErrors: [] };
@@ -165,7 +168,8 @@ export class Task {
     const asked = this.asks.get(askSeq);
     this.asks.delete(askSeq);
     if (answer.attempts) this.attemptsCall = asked?.callId;
-    if (asked && answer.isUnattended) this.run.unasked.push(asked);
+    // The work does not depend on what its reviewer was allowed to try.
+    if (asked && answer.isUnattended && !asked.thread?.startsWith(REVIEW_THREAD)) this.run.unasked.push(asked);
     if (asked?.ask.kind === 'plan' && !asked.thread && answer.decision !== 'withdrawn')
       this.applyPlanAnswer(asked.ask, answer);
   }

@@ -11,9 +11,10 @@ import { abortable } from '../util/async';
 import { messageOf } from '../util/errors';
 import type { ErrorWatch } from '../workspace/diagnostics';
 import { type Checker, checksOf, recordTree } from './checks';
+import { ADD_TESTS, renderGaps } from './gaps';
 import type { PlanSettings } from './planner';
 import { renderBroken, renderEvidence, renderTodos, WAY_OUT } from './render';
-import { review } from './reviewer';
+import { renderObjection, review } from './reviewer';
 import type { RunProof } from './runProof';
 
 const MAX_NUDGES = 2;
@@ -46,6 +47,7 @@ export interface EvaluatorOptions {
 export class Evaluator implements Hooks {
   private nudges = 0;
   private revisions = 0;
+  private hasAskedForTests = false;
   private lastWord: string | undefined;
 
   constructor(
@@ -69,7 +71,10 @@ export class Evaluator implements Hooks {
       return this.nudge(`${advice}\n${renderTodos(list.steps)}`, MAX_NUDGES);
     }
     if (list.isApproved || this.options.proof.isDue) this.run.options.live({ type: 'verifying' });
-    const faults = await this.findProblems(isTreeKnown);
+    let faults = await this.findProblems(isTreeKnown);
+    const gaps = faults.length === 0 && (await this.askForTests());
+    if (gaps) return { note: gaps };
+    if (faults.length === 0) faults = await this.objections(isTreeKnown);
     const problems = faults.length > 0 ? faults : await this.weakenedTests();
     if (problems.length === 0 || this.revisions >= this.options.settings.maxRevisions) return 'done';
     const round = ++this.revisions;
@@ -129,20 +134,35 @@ export class Evaluator implements Hooks {
   }
 
   private async findProblems(isTreeKnown: boolean): Promise<Problem[]> {
-    const { run, plan } = this;
     const problems = [...(await this.failingChecks(isTreeKnown)), ...(await this.editorErrors())];
     // The suite's and the reviewer's time is wasted on work that is already known to be wrong.
-    if (problems.length === 0) problems.push(...(await this.brokenTests()));
-    if (problems.length > 0 || plan.list.approvedSteps.length === 0 || !this.options.settings.review) return problems;
+    return problems.length > 0 ? problems : this.brokenTests();
+  }
 
-    const { result, feedback } = await review(run, this.options.parent, {
+  /** In an approved plan, the model is told once of the changed lines that no test checks. */
+  private async askForTests(): Promise<string | undefined> {
+    if (this.hasAskedForTests || this.plan.list.approvedSteps.length === 0) return undefined;
+    const record = await this.options.proof.current();
+    const gaps = record?.proof.verdict !== 'weakened' && renderGaps(record, this.run.workspace.cwd);
+    if (!gaps) return undefined;
+    this.hasAskedForTests = true;
+    const text = t('Asking for tests of the changed lines that none checks: {0}', record?.strength?.unchecked ?? 0);
+    this.run.conversation.append({ type: 'notice', level: 'info', text });
+    return `<untested>${ADD_TESTS} Then give your whole final answer again.\n${gaps}\n</untested>`;
+  }
+
+  private async objections(isTreeKnown: boolean): Promise<Problem[]> {
+    const { run, plan } = this;
+    const { parent, proof, settings } = this.options;
+    if (plan.list.approvedSteps.length === 0 || !settings.review) return [];
+    const given = await review(run, parent, {
       changes: this.changedFiles,
       changedTests: await this.changedTests(),
-      proof: await this.options.proof.current(),
+      proof: await proof.current(),
+      experiments: (thread) => proof.experiments(thread),
     });
-    if (result === 'unsatisfied') {
-      return [{ shown: t('The reviewer objects: {0}', feedback), told: `A reviewer objects:\n${feedback}` }];
-    }
+    if (given.result === 'unsatisfied')
+      return [{ shown: t('The reviewer objects: {0}', given.feedback), told: renderObjection(given) }];
     // The user may have changed files while the reviewer read.
     await this.recordTree();
     return plan.list.steps.some((step) => step.state === 'stale') ? this.failingChecks(isTreeKnown) : [];

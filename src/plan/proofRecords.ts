@@ -1,7 +1,7 @@
-import { basename } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { t } from '@vscode/l10n';
 import type { ProofRecord } from '../conversation/steps';
-import { LISTS, verdictOf } from '../proof/types';
+import { LISTS, type Untested, verdictOf } from '../proof/types';
 
 /** The record as `unknown`, unless it has found something wrong, which holds whatever else is not known. */
 function withDoubt(record: ProofRecord, reason: string, isInconclusive: boolean): ProofRecord {
@@ -24,18 +24,33 @@ export function combined(parts: [root: string, record: ProofRecord][]): ProofRec
   const [first] = parts.map(([, record]) => record);
   if (!first || parts.length === 1) return first;
   const named = parts.map(([root, record]) => ({ ...record, name: basename(root) }));
-  const { reason: _, ...proof } = first.proof;
+  const { reason: _, untested: __, ...proof } = first.proof;
+  const absolute = (gaps: Untested[] = [], root = ''): Untested[] =>
+    gaps.map((gap) => ({ ...gap, file: resolve(root, gap.file) }));
+  const isMeasured = named.every(({ strength }) => strength);
+  const untested = named.flatMap((part) => absolute(part.proof.untested, part.root));
   for (const list of LISTS)
     proof[list] = named.flatMap((part) => part.proof[list].map((label) => `${part.name}/${label}`));
   const suites = [...new Set(named.flatMap(({ suite }) => suite ?? []))];
   const sum = (of: (part: ProofRecord) => number | undefined): number =>
     named.reduce((total, part) => total + (of(part) ?? 0), 0);
   const record: ProofRecord = {
-    proof: { ...proof, verdict: verdictOf(proof) },
+    proof: { ...proof, verdict: verdictOf(proof), ...((isMeasured || untested.length > 0) && { untested }) },
     tests: named.flatMap(({ name, tests }) => tests.map((test) => ({ ...test, label: `${name}/${test.label}` }))),
     unchanged: sum(({ unchanged }) => unchanged),
     seconds: sum(({ seconds }) => seconds),
     lines: { added: sum(({ lines }) => lines?.added), removed: sum(({ lines }) => lines?.removed) },
+    ...(isMeasured && {
+      strength: {
+        lines: sum(({ strength }) => strength?.lines),
+        unchecked: sum(({ strength }) => strength?.unchecked),
+        tried: sum(({ strength }) => strength?.tried),
+        cutShort: sum(({ strength }) => strength?.cutShort),
+        seconds: sum(({ strength }) => strength?.seconds),
+        texts: named.flatMap(({ strength }) => strength?.texts ?? []),
+        closed: named.flatMap(({ strength, root }) => absolute(strength?.closed, root)),
+      },
+    }),
     notes: named.flatMap(({ name, notes }) => notes.map((note) => `${name}: ${note}`)),
     suite: suites.join('; ') || undefined,
   };

@@ -2,21 +2,25 @@ import { t } from '@vscode/l10n';
 import { NotAllowedError } from '../agent/gatekeeper';
 import { type CommandContext, type Means, runCommand } from '../agent/runCommand';
 import type { ProofRecord } from '../conversation/steps';
-import type { Exec, Progress, ProveOptions, TestResult, Trees } from '../proof/types';
+import type { Exec, FullResult, Progress, ProveOptions, Trees } from '../proof/types';
 import { runInFreshShell } from '../shell/check';
 import { noTerminal } from '../shell/command';
 import { abortable } from '../util/async';
 import { messageOf } from '../util/errors';
 import { HeadStart } from './headStart';
 
+/** A proof with what is too much to store: all of its tests, and the coverage of the changed lines. */
+export type Proved = { record: ProofRecord } & Required<Pick<FullResult, 'results' | 'coverage'>>;
+
 export interface ProverOptions {
   /** Empty means the suite that is found in the project. */
   suite: string;
   timeoutSeconds: number;
+  strength: boolean;
   cacheFolder: string;
   /** With no progress the proof is over. */
   onProgress(progress?: Progress): void;
-  onResults?(record: ProofRecord, results: TestResult[], root: string): void;
+  onProved(proved: Proved): void;
   /** Whether the user has already let this very command run. */
   wasApproved(command: string, cwd: string): boolean;
 }
@@ -70,7 +74,7 @@ export class Prover {
   }
 
   /** Rejects only on Stop. A proof that cannot be had is `unknown`, with the reason. */
-  async prove(trees: Trees, { hunks }: { hunks?: boolean } = {}): Promise<ProofRecord> {
+  async prove(trees: Trees, request: Pick<ProveOptions, 'hunks' | 'gaps'> = {}): Promise<ProofRecord> {
     const { context, options } = this;
     const { onProgress } = options;
     const { unknownResult } = await import('../proof/result');
@@ -94,13 +98,10 @@ export class Prover {
         this.allowed.set(key, true);
         onProgress({ text: t('Preparing the proof') });
         const [{ prove }, engine] = await Promise.all([import('../proof/prove'), this.engineOptions(means)]);
-        const {
-          results = [],
-          seconds = 0,
-          ...rest
-        } = await prove({ ...engine, trees, suite, hunks, signal, onProgress });
+        const proving = { ...engine, ...request, trees, suite, signal, onProgress, strength: options.strength };
+        const { results = [], coverage = [], seconds = 0, ...rest } = await prove(proving);
         const record = { ...rest, seconds: seconds + waited, suite };
-        options.onResults?.(record, results, trees.root);
+        options.onProved({ record, results, coverage });
         return record;
       });
     } catch (error) {
@@ -118,10 +119,12 @@ export class Prover {
   }
 
   private async suiteOf(trees: Trees): Promise<string | undefined> {
-    return this.options.suite || (await import('../proof/findSuite')).findSuite(trees);
+    if (this.options.suite) return this.options.suite;
+    const launching = this.context.options.shell.launch().catch(() => undefined);
+    return (await import('../proof/findSuite')).findSuite(trees, (await launching)?.env);
   }
 
-  private async engineOptions({ launch, confined }: Means): Promise<Omit<ProveOptions, 'trees' | 'suite' | 'signal'>> {
+  async engineOptions({ launch, confined }: Means): Promise<Omit<ProveOptions, 'trees' | 'suite' | 'signal'>> {
     const { timeoutSeconds, cacheFolder } = this.options;
     // The engine's own commands would only puzzle whoever watches the terminal.
     const shell = { ...this.context.options.shell, terminal: noTerminal };

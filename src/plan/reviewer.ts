@@ -5,20 +5,25 @@ import type { Run } from '../agent/run';
 import { screenOutput } from '../agent/screening';
 import type { AgentSpec, Hooks } from '../agent/spec';
 import { type AgentType, READING_KINDS, subagentSpec } from '../agent/subagents';
+import type { Tool } from '../agent/tool';
 import type { FileChange } from '../checkpoints/types';
 import type { ProofRecord, Review } from '../conversation/steps';
+import { REVIEW_THREAD } from '../conversation/task';
 import { abortable } from '../util/async';
 import { messageOf } from '../util/errors';
+import { type Experiments, renderEnded } from './experiments';
+import { renderGaps } from './gaps';
 import { renderEvidence, renderPlan, renderProof } from './render';
-import { verdictTool } from './verdict';
+import { type Judgement, verdictTool } from './verdict';
 
 const REVIEWER: AgentType = {
   name: 'reviewer',
   description: '',
   prompt:
-    "You review another agent's finished work, and can only read. Judge whether the changes do what the user asked: " +
+    "You review another agent's finished work, and cannot change it. Judge whether the changes do what the user asked: " +
     'look for missing parts, bugs, work that the user refused, and tests or checks that were weakened. Style and extras are no grounds to object. ' +
-    'Read files if the diff is not enough, then call verdict.',
+    'Look for inputs on which the change is wrong: boundaries, empty values, other types, and callers that the diff does not show. ' +
+    'Try them with bash on the new tree and on the old, since what worked before must still work. Then call verdict.',
   readOnly: true,
   kinds: READING_KINDS,
   maxRounds: 20,
@@ -29,6 +34,7 @@ export interface Findings {
   changes: readonly FileChange[];
   changedTests: readonly string[];
   proof: ProofRecord | undefined;
+  experiments(thread: string): Experiments;
 }
 
 async function briefing(run: Run, { changes, changedTests, proof }: Findings): Promise<string> {
@@ -43,6 +49,7 @@ async function briefing(run: Run, { changes, changedTests, proof }: Findings): P
     evidence: [...evidence.values()].map((item) => renderEvidence(item, limit / 4 / evidence.size, copies)).join('\n'),
     changed_tests_and_check_scripts: changedTests.join('\n'),
     tests_before_and_after: proof && renderProof(proof),
+    changed_lines_that_no_test_checks: renderGaps(proof, run.workspace.cwd),
     diff: copies.clip(diff, limit * 2) || 'No file changes were recorded.',
   };
   return Object.entries(sections)
@@ -50,25 +57,54 @@ async function briefing(run: Run, { changes, changedTests, proof }: Findings): P
     .join('\n');
 }
 
-function reviewerSpec(parent: AgentSpec): AgentSpec<Review> {
-  const spec = subagentSpec(parent, REVIEWER, `review-${randomUUID().slice(0, 8)}`);
+function reviewerSpec(parent: AgentSpec, thread: string, bash: Tool): AgentSpec<Judgement> {
+  const spec = subagentSpec(parent, REVIEWER, thread);
   let reminders = 0;
   const remindOnce: Hooks = {
     afterAnswer: async () => (reminders++ === 0 ? { note: `Call the ${verdictTool.name} tool now.` } : 'unfinished'),
   };
-  return { ...spec, role: () => 'review', tools: [...spec.tools, verdictTool], hooks: [...spec.hooks, remindOnce] };
+  const tools = [...spec.tools.map((tool) => (tool.name === bash.name ? bash : tool)), verdictTool];
+  return { ...spec, role: () => 'review', tools, hooks: [...spec.hooks, remindOnce] };
 }
 
-/** A fresh, read-only context judges the work. Its silence or failure is recorded as just that. */
+/** A fresh context judges the work, and can try things in copies. Its silence or failure is recorded as just that. */
 export async function review(run: Run, parent: AgentSpec, findings: Findings): Promise<Review> {
+  const thread = REVIEW_THREAD + randomUUID().slice(0, 8);
+  const experiments = findings.experiments(thread);
   let result: Review;
   try {
-    const { value, answer } = await runAgent(run, reviewerSpec(parent), await briefing(run, findings));
-    result = value ?? { result: 'no_verdict', feedback: answer };
+    const { value, answer } = await runAgent(
+      run,
+      reviewerSpec(parent, thread, experiments.tool),
+      await briefing(run, findings),
+    );
+    result = {
+      result: !value ? 'no_verdict' : value.satisfied ? 'satisfied' : 'unsatisfied',
+      feedback: value?.feedback ?? answer,
+    };
+    const command = result.result === 'unsatisfied' && value?.reproduction?.trim();
+    // An objection stands, as an opinion, if its reproduction may not or cannot run.
+    if (command) result.reproduction = await experiments.reproduce(command).catch(() => undefined);
+    run.signal.throwIfAborted();
   } catch (error) {
     run.signal.throwIfAborted();
     result = { result: 'error', feedback: messageOf(error) };
+  } finally {
+    await abortable(experiments.close(), run.afterGrace).catch(() => {});
   }
   run.conversation.append({ type: 'reviewed', ...result });
   return result;
+}
+
+/** An objection, for the model. */
+export function renderObjection({ feedback, reproduction }: Review): string {
+  if (!reproduction) return `A reviewer objects:\n${feedback}`;
+  const { command, before, after } = reproduction;
+  return [
+    `A reviewer objects:\n${feedback}`,
+    `This reproduces it:\n${command}`,
+    `Before your changes:\n${renderEnded(before)}`,
+    `Now:\n${renderEnded(after)}`,
+    "Fix it, and keep the case as a test in the project's suite.",
+  ].join('\n\n');
 }

@@ -13,6 +13,8 @@ import { messageOf } from '../util/errors';
 import { clipMiddle } from '../util/text';
 import { rootOf } from '../workspace/paths';
 import { recordTree, treeNow } from './checks';
+import { Experiments } from './experiments';
+import { gapsOf } from './gaps';
 import { combined, ofPartialRecord } from './proofRecords';
 import type { Prover } from './prover';
 import { screenProof } from './screenProof';
@@ -52,12 +54,14 @@ export class RunProof {
 
   /** Starts on the old tree's results, so that they are known by the time that the proof is due. */
   prepare(): void {
-    const { workspace, checkpoints, conversation } = this.run;
-    const root = rootOf(workspace.roots, workspace.cwd);
-    if (!root || !workspace.trusted || this.when === 'never') return;
-    const treesNow = async (): Promise<Trees> =>
-      this.treesOf(root, await checkpoints.reverter.remainingByFile(this.unproved().files));
-    this.prover.prepare(() => (this.isOff && !conversation.plan.planning ? undefined : treesNow()));
+    const { workspace, conversation } = this.run;
+    if (!rootOf(workspace.roots, workspace.cwd) || !workspace.trusted || this.when === 'never') return;
+    this.prover.prepare(() => (this.isOff && !conversation.plan.planning ? undefined : this.treesNow()));
+  }
+
+  /** The two trees for a reviewer to try things in. */
+  experiments(thread: string): Experiments {
+    return new Experiments(this.run, this.prover, () => this.treesNow(), thread);
   }
 
   /** Takes the proof if need be, and stores it at once, so that no Stop can lose it. Undefined if none is due. */
@@ -149,9 +153,18 @@ export class RunProof {
     since?: number,
   ): Promise<ProofRecord | undefined> {
     const parts: [string, ProofRecord][] = [];
-    for (const root of roots)
-      parts.push([root, await screenProof(this.run, await this.prover.prove({ ...this.treesOf(root, all), since }))]);
+    const earlier = this.run.conversation.plan.proofs.entries.findLast(({ record }) => record?.strength)?.record;
+    for (const root of roots) {
+      const record = await this.prover.prove({ ...this.treesOf(root, all), since }, { gaps: gapsOf(earlier, root) });
+      parts.push([root, await screenProof(this.run, record)]);
+    }
     return combined(parts);
+  }
+
+  private async treesNow(): Promise<Trees> {
+    const { workspace, checkpoints } = this.run;
+    const differences = await checkpoints.reverter.remainingByFile(this.unproved().files);
+    return this.treesOf(rootOf(workspace.roots, workspace.cwd) ?? workspace.cwd, differences);
   }
 
   private treesOf(root: string, all: readonly Difference[]): Trees {

@@ -1,21 +1,25 @@
 import * as z from 'zod';
 import { defineTool, type PreparedCall, type Tool } from '../agent/tool';
-import type { Review } from '../conversation/steps';
 
-const description = 'Give your verdict, which ends the review. If not satisfied, feedback says exactly what to fix.';
+const description =
+  'Give your verdict, which ends the review. If not satisfied, feedback says exactly what to fix, and reproduction is one bash command that shows the fault. It is run on fresh copies of both trees, so it must make any file that it needs.';
 
-export const verdictTool: Tool<Review> = defineTool({
+const schema = z.object({
+  satisfied: z.boolean(),
+  feedback: z.string().default(''),
+  reproduction: z.string().optional(),
+});
+export type Judgement = z.infer<typeof schema>;
+
+export const verdictTool: Tool<Judgement> = defineTool({
   name: 'verdict',
   kind: 'plan',
   description,
   lean: description,
-  schema: z.object({ satisfied: z.boolean(), feedback: z.string().default('') }),
-  prepare({ satisfied, feedback }): PreparedCall<Review> {
-    const value: Review = { result: satisfied ? 'satisfied' : 'unsatisfied', feedback };
-    return {
-      subject: feedback,
-      effects: [],
-      run: async () => ({ text: 'Recorded.', ends: { outcome: 'done', value } }),
-    };
-  },
+  schema,
+  prepare: (value): PreparedCall<Judgement> => ({
+    subject: value.feedback,
+    effects: [],
+    run: async () => ({ text: 'Recorded.', ends: { outcome: 'done', value } }),
+  }),
 });

@@ -80,7 +80,10 @@ async function proveIn(copy: Copy, options: ProveOptions): Promise<FullResult> {
   return { ...result, testsRun: pairings.testsRun() };
 }
 
-async function inCopy<T>(options: ProveOptions, work: (copy: Copy, options: ProveOptions) => Promise<T>): Promise<T> {
+export async function inCopy<T>(
+  options: ProveOptions,
+  work: (copy: Copy, options: ProveOptions) => Promise<T>,
+): Promise<T> {
   await mkdir(options.cacheFolder, { recursive: true });
   const cacheFolder = await realpath(options.cacheFolder);
   const { root, isCurrent } = options.trees;

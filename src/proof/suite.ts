@@ -97,7 +97,7 @@ export async function openSuite(
   options: ProveOptions,
   copy: Copy,
   versions: readonly Tree[],
-): Promise<{ run: RunSuite; helpersDigest: string }> {
+): Promise<{ run: RunSuite; helpersDigest: string; variablesFor(overrides: Overrides): Environment }> {
   const { trees, env, signal, onProgress } = options;
   const { root, folder, seenAt } = copy;
   const subfolder = relative(trees.root, trees.cwd ?? trees.root);
@@ -230,5 +230,15 @@ export async function openSuite(
     refusals.push(refusal);
     return run(overrides, how);
   };
-  return { run, helpersDigest };
+  // A command that is no part of the suite needs the copy's code too, but reports nothing.
+  const variablesFor = (overrides: Overrides): Environment => {
+    const all = variables({ env, helpers, reports, kept, tree: treeWith(copy, overrides), seenAt, refusals });
+    return {
+      ...all,
+      NODE_OPTIONS: env.NODE_OPTIONS ?? '',
+      PYTEST_ADDOPTS: env.PYTEST_ADDOPTS ?? '',
+      TICKMARK_INSIDE: '1',
+    };
+  };
+  return { run, helpersDigest, variablesFor };
 }

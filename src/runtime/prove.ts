@@ -5,6 +5,7 @@ import type { CommandContext } from '../agent/runCommand';
 import { guardBetweenRuns } from '../agent/toolkit';
 import type { ProofRecord } from '../conversation/steps';
 import { treeNow } from '../plan/checks';
+import { ADD_TESTS, renderGaps } from '../plan/gaps';
 import { Prover, type ProverOptions } from '../plan/prover';
 import { renderBroken } from '../plan/render';
 import { screenProof } from '../plan/screenProof';
@@ -31,11 +32,12 @@ export function newProver(
   return new Prover(context, {
     suite: settings.ofProject('proof.suite'),
     timeoutSeconds: settings.ofProject('proof.timeout'),
+    strength: settings.ofProject('proof.strength'),
     cacheFolder: join(config.storage, 'proof'),
     wasApproved,
     onProgress: (progress) =>
       onProgress(progress && { ...progress, failures: progress.failures?.map((label) => secrets.redact(label)) }),
-    onResults: (record, results, root) => proofs.fire({ record, results, root }),
+    onProved: (proved) => proofs.fire(proved),
   });
 }
 
@@ -102,4 +104,14 @@ export async function showProof(session: Session, request: ProveRequest): Promis
     conversation.append({ type: 'note', text: renderBroken(told, 8000, conversation.copies), queued: true });
   }
   return record;
+}
+
+/** Sends the model the changed lines that no test checks, by the proof that is on show. */
+export async function addTests(session: Session): Promise<void> {
+  const gaps = renderGaps(session.conversation.plan.proof, session.workspace.cwd);
+  if (gaps)
+    await session.send({
+      text: t('Add tests for the changed lines that no test checks.'),
+      attachments: [{ label: t('Changed lines that no test checks'), text: `${ADD_TESTS}\n${gaps}` }],
+    });
 }

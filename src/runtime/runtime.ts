@@ -3,12 +3,11 @@ import { join } from 'node:path';
 import type { AskUser } from '../agent/approvals';
 import { SpareTime } from '../agent/spareTime';
 import { CheckpointStore } from '../checkpoints/store';
-import type { ProofRecord } from '../conversation/steps';
 import { trimAllCopies } from '../copies/workFolders';
 import type { Profile } from '../model/profile';
 import type { Model } from '../model/types';
+import type { Proved } from '../plan/prover';
 import { Secrets } from '../policy/secrets';
-import type { TestResult } from '../proof/types';
 import { noTerminal, type Terminal } from '../shell/command';
 import { type Launch, launcher } from '../shell/environment';
 import { findShell, type Shell } from '../shell/findShell';
@@ -87,7 +86,7 @@ export class Runtime {
   readonly jobs = new Jobs();
   readonly spareTime = new SpareTime(() => this.jobs.running.length > 0);
   /** Tells of each proof that has run, with the results of all its tests. */
-  readonly proofs = new Emitter<{ record: ProofRecord; results: TestResult[]; root: string }>();
+  readonly proofs = new Emitter<Proved>();
   readonly sandboxes = new Sandboxes(this);
   readonly sessions: Sessions;
   readonly schedules: Schedules;

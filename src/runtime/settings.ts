@@ -35,6 +35,7 @@ export const settingsSchema = z.object({
   'proof.when': z.enum(['always', 'plans', 'never']).default('always'),
   'proof.suite': text,
   'proof.timeout': z.number().positive().max(86_400).default(600),
+  'proof.strength': z.boolean().default(true),
   // A wrong value must not keep a change from being recorded.
   'checkpoints.maxMegabytes': z.number().min(1).default(2048).catch(2048),
   // Each server is checked alone, so that a wrong one does not stop the others.

@@ -17,8 +17,11 @@ export interface Launch {
   confinement?: Confinement;
 }
 
-/** Gives the way to start a shell. With `places`, a confined one can write there and not in the workspace. */
-export type Launcher = (places?: readonly Place[]) => Promise<Launch>;
+/**
+ * Gives the way to start a shell. With `places`, a confined one can write there and not in the workspace.
+ * With `isOffline` it reaches no host, not even an allowed one.
+ */
+export type Launcher = (places?: readonly Place[], how?: { isOffline?: boolean }) => Promise<Launch>;
 
 const STARTUP_FILES_TIMEOUT_MS = 10_000;
 

@@ -3,12 +3,12 @@ import { listOf } from '../checkpoints/commands';
 import type { Conversation } from '../conversation/conversation';
 import type { Event } from '../conversation/events';
 import type { PlanState } from '../conversation/planState';
-import type { ProofRecord, Step } from '../conversation/steps';
+import type { ProofRecord, Review, Step } from '../conversation/steps';
 import type { Task } from '../conversation/task';
 import { clipMiddle } from '../util/text';
 import { endHeadline, faultAdvice, laterNews } from './endings';
 import { evidenceLabel, remarkOn, stateLabel, whyUnfinished } from './labels';
-import { proofHeadline, proofLists, proofNotes, tellingOutput } from './proofWords';
+import { gapPlace, gapReason, groundsOf, proofHeadline, proofLists, proofNotes, tellingOutput } from './proofWords';
 import type { Item } from './protocol';
 import { Transcript } from './transcript';
 import { plainStep, undoNotes } from './words';
@@ -43,10 +43,15 @@ function proofMarkdown(record: ProofRecord, isStale: boolean): string[] {
     ]),
     count > tests.length ? `- ${t('{0} more', count - tests.length)}` : '',
   ]);
-  const untested = record.proof.untested?.map(({ file, line }) => `- ${plain(file)}:${line}`) ?? [];
+  const untested = record.proof.untested?.map((gap) => `- ${plain(`${gapPlace(gap)} ${gapReason(gap)}`)}`) ?? [];
   const hunks = untested.length > 0 ? [t('Changed lines that no test checks'), untested.join('\n')] : [];
   return [`**${plain(proofHeadline(record, isStale))}**`, ...lists, ...hunks, ...proofNotes(record).map(plain)];
 }
+
+const objectionMarkdown = (review: Review): string[] => [
+  t('The reviewer objects: {0}', review.feedback),
+  ...groundsOf(review).flatMap(({ title, output }) => [title, output && fenced(output)]),
+];
 
 function taskMarkdown(plan: PlanState, task: Task, heading: string): string[] {
   const { list, title, hasSteps } = task;
@@ -74,6 +79,8 @@ function itemMarkdown(item: Item): string[] {
   switch (item.kind) {
     case 'proof':
       return proofMarkdown(item.record, item.isStale);
+    case 'revision':
+      return item.objection ? objectionMarkdown(item.objection) : [];
     case 'undo':
       return [
         ...files(
@@ -89,6 +96,7 @@ function itemMarkdown(item: Item): string[] {
         outcome === 'done' ? '' : `**${plain(endHeadline(item))}**`,
         outcome === 'failed' ? plain(answer) : '',
         ...(proof ? proofMarkdown(proof, isStale) : []),
+        ...(item.report?.review?.result === 'unsatisfied' ? objectionMarkdown(item.report.review) : []),
         laterNews(item) ?? '',
       ];
     }

@@ -1,6 +1,6 @@
 // The words for a proof, which every host shares. The webview imports this file too.
 import { t } from '@vscode/l10n';
-import type { Attempt, List, Progress, ProofRecord, Sighting, TestDetails } from './protocol';
+import type { Attempt, List, Progress, ProofRecord, Review, Sighting, TestDetails, Untested } from './protocol';
 import { cost, duration, outcomeWord, tokens } from './words';
 
 /** Such as "412 of 1991 tests · 2 failing · about 9s left". */
@@ -53,7 +53,12 @@ export function proofHeadline(record: ProofRecord, isStale = false): string {
     t('{0} unchanged', unchanged),
   ];
   const reason = proof.verdict === 'unknown' ? proof.reason?.split('\n')[0] : undefined;
-  return t('{0}: {1}', verdictLabel(proof.verdict, isStale), reason ?? parts.filter(Boolean).join(t(', ')));
+  const headline = t('{0}: {1}', verdictLabel(proof.verdict, isStale), reason ?? parts.filter(Boolean).join(t(', ')));
+  const { lines = 0, unchecked = 0 } = record.strength ?? {};
+  if (unchecked === 0) return headline;
+  return unchecked === 1
+    ? t('{0}. 1 of {1} changed lines is not checked by any test.', headline, lines)
+    : t('{0}. {1} of {2} changed lines are not checked by any test.', headline, unchecked, lines);
 }
 
 /** The lists that hold any test, the gravest first. A long one has the details of only the first `tests` of its `count`. */
@@ -105,10 +110,46 @@ export function tellingOutput({ list, oldForm, after }: TestDetails): string {
   return (list === 'weakened' ? oldForm?.output : list === 'broken' ? after.output : undefined) ?? '';
 }
 
+export const gapPlace = ({ file, line, endLine = line }: Untested): string =>
+  `${file}:${line}${endLine > line ? `–${endLine}` : ''}`;
+
+export function gapReason({ why, change }: Pick<Untested, 'why' | 'change'>): string {
+  if (why === 'not run') return t('No test runs this.');
+  return change ? t('No test notices: {0}', change) : t('No test notices when it is taken out.');
+}
+
 /** What there is to say of a proof besides its lists. */
-export function proofNotes({ proof, notes }: ProofRecord): string[] {
-  const untested = proof.untested?.length === 0 ? [t('A test fails when any one hunk is taken out.')] : [];
-  return [...notes, ...untested];
+export function proofNotes({ notes, strength }: ProofRecord): string[] {
+  if (!strength) return notes;
+  const { lines, tried, cutShort, closed } = strength;
+  const measured = [
+    closed.length > 0 && t('Now checked by a test: {0}', closed.map(gapPlace).join(t(', '))),
+    cutShort > 0
+      ? t(
+          'Wrong versions were tried on {0} of {1} changed lines. The time ran out with more to try on {2}.',
+          tried,
+          lines,
+          cutShort,
+        )
+      : lines > 0 && t('Wrong versions were tried on {0} of {1} changed lines.', tried, lines),
+  ];
+  return [...notes, ...measured.flatMap((note) => note || [])];
+}
+
+/** What stands behind an objection: its reproduction with both outputs, or that it has none. */
+export function groundsOf({ result, reproduction }: Review): { title: string; output: string }[] {
+  if (result !== 'unsatisfied') return [];
+  if (!reproduction) return [{ title: t('This is an opinion. No reproduction was run.'), output: '' }];
+  const { command, before, after } = reproduction;
+  const ended = (when: string, { exitCode, output }: typeof after) => ({
+    title: t('{0}: {1}', when, exitCode === null ? t('timed out') : t('exit {0}', exitCode)),
+    output: output.trim(),
+  });
+  return [
+    { title: t('Tickmark ran its reproduction'), output: command },
+    ended(t('On the old code'), before),
+    ended(t('Now'), after),
+  ];
 }
 
 /** What an attempt is ranked by, and what it cost. */

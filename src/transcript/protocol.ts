@@ -3,7 +3,13 @@ import { type Ask, answerSchema } from '../conversation/asks';
 import type { EventOf, LiveEvent, ToolKind } from '../conversation/events';
 import type { Shortfall, Standing } from '../conversation/outcome';
 import type { ConversationFault } from '../conversation/state';
-import { type PlannedStep, type ProofRecord, plannedStepSchema, type StepState } from '../conversation/steps';
+import {
+  type PlannedStep,
+  type ProofRecord,
+  plannedStepSchema,
+  type Review,
+  type StepState,
+} from '../conversation/steps';
 import { type Image, imageSchema, type Usage } from '../model/types';
 import type { FileDiff } from '../policy/effects';
 import type { ApprovalMode } from '../policy/rules';
@@ -11,7 +17,7 @@ import type { ApprovalMode } from '../policy/rules';
 export type { PlannedStep, ProofRecord, Report, Review, StepState } from '../conversation/steps';
 export type { Attempt } from '../conversation/worktrees';
 export type { Fault, Image, Usage } from '../model/types';
-export type { List, Progress, Sighting, TestDetails } from '../proof/types';
+export type { List, Progress, Sighting, TestDetails, Untested } from '../proof/types';
 export type { ApprovalMode, Ask, ConversationFault, FileDiff, Shortfall };
 export type Answer = z.infer<typeof answerSchema>;
 
@@ -60,8 +66,7 @@ interface Items {
     steps?: string[];
     baseline?: Baseline;
   };
-  /** `objection` is the reviewer's, in Markdown. */
-  revision: { round: number; problems: string[]; objection?: string };
+  revision: { round: number; problems: string[]; objection?: Review };
   notice: { text: string; level: 'info' | 'warning'; host?: string; url?: string };
   /** `conflicts` were left for overlapping edits, `unsure` for doubt about their author, and others for `problems`. */
   undo: {
@@ -269,6 +274,7 @@ export const toHostSchema = z.discriminatedUnion('type', [
   request('resume', { taskId: z.number().optional() }),
   request('dismiss', { taskId: z.number() }),
   request('skipProof', {}),
+  request('addTests', {}),
   request('answer', { askSeq: z.number(), answer: answerSchema }),
   request('rewind', { seq: z.number() }),
   /** `query` starts with `@` or `/`. */

@@ -112,7 +112,7 @@ export class Transcript {
         break;
       case 'revising': {
         // The reviewer is heard only when nothing else is wrong, so its objection is then the one problem.
-        const objection = review?.result === 'unsatisfied' && review.feedback;
+        const objection = review?.result === 'unsatisfied' && review;
         list.add({
           kind: 'revision',
           round: event.round,

@@ -27,3 +27,29 @@ export class Emitter<T = void> {
     for (const listener of [...this.listeners]) listener(value);
   }
 }
+
+export interface Loan<T> {
+  value: Promise<T>;
+  /** Resolves once the lender has cleaned up. */
+  giveBack(): Promise<void>;
+}
+
+/** Keeps what a function lends only for the length of a callback, until it is given back. */
+export function borrow<T>(lend: (work: (value: T) => Promise<void>) => Promise<unknown>): Loan<T> {
+  let release = (): void => {};
+  const released = new Promise<void>((resolve) => (release = resolve));
+  let over: Promise<unknown> = released;
+  const value = new Promise<T>((resolve, reject) => {
+    over = lend((lent) => {
+      resolve(lent);
+      return released;
+    }).catch(reject);
+  });
+  return {
+    value,
+    async giveBack() {
+      release();
+      await over;
+    },
+  };
+}

@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
 import { chatOf } from '../support/chat';
+import { addFee, FEE, testFees } from '../support/fee';
 import { create, together } from '../support/plans';
 import { commitAll } from '../support/repository';
 import { showExplorer, todoRow } from '../support/sample';
-import { writeFiles } from '../support/scratch';
+import { until, writeFiles } from '../support/scratch';
 import { breakHalf, expectWrongSum, fixAdd, SUMS } from '../support/sums';
-import { useWindow } from './shared';
+import { closeEditors, useWindow } from './shared';
 
 const AUTO = { 'tickmark.approval': 'auto', 'tickmark.proof.suite': 'node --test' };
 
@@ -59,6 +60,36 @@ describe('the proof', () => {
     await chat.button('Skip').click();
     await chat.card('Report').getByText('Not proved: You skipped the proof.').waitFor();
     await bench.chat.getByText('Because.').waitFor();
+  });
+
+  it('marks the lines that no test checks, publishes its results, and has tests added', async () => {
+    const { bench, model } = await useWindow({ files: FEE, settings: AUTO });
+    const { page } = bench;
+    const chat = chatOf(bench);
+    model.script(together(addFee, testFees(60)), 'Shipping is free from 50.', testFees(50, 49), 'Both are tested.');
+    await chat.open();
+    await chat.send('Make shipping free from 50.');
+    await chat.card('Report').getByText('2 of 3 changed lines are not checked by any test.').waitFor();
+    await chat.card('Report').getByRole('link', { name: 'fee.js:2' }).click();
+    const marks = page.locator('.glyph-margin-widgets [class*="TextEditorDecorationType"]');
+    await until(async () => (await marks.count()) === 2, 'two marks');
+    await page.locator('.view-line').getByText('50').hover();
+    await page.locator('.monaco-hover').getByText('No test notices: >= to >').waitFor();
+    assert.deepEqual(await chat.audit(), []);
+    await bench.screenshot('proof-untested');
+    await page.keyboard.type(' ');
+    await until(async () => (await marks.count()) === 0, 'the marks to go');
+    await closeEditors();
+
+    await chat.button('Add tests for these').click();
+    await bench.chat.getByText('Now checked by a test: fee.js:2, fee.js:5').waitFor();
+    await bench.screenshot('proof-closed');
+    await page
+      .locator('.activitybar')
+      .getByRole('tab', { name: /^Testing/ })
+      .click();
+    await page.getByRole('treeitem', { name: /fee-50.test.js.*Passed/ }).waitFor();
+    await bench.screenshot('proof-testing');
   });
 
   it("proves the user's own changes with no model, and goes stale on the next one", async () => {

@@ -64,32 +64,38 @@ interface ProveFlags {
   base: string;
   suite?: string;
   hunks?: boolean;
+  strict?: boolean;
   json?: boolean;
   details?: boolean;
 }
 
 export function prove(flags: ProveFlags): Promise<number> {
-  return withRuntime({ settings: { 'proof.suite': flags.suite } }, async (runtime, signal) => {
-    let results: TestResult[] = [];
-    runtime.proofs.on((proof) => (results = proof.results));
-    try {
-      const record = await proveWorkingTree(runtime, flags, {
-        signal,
-        onProgress: progressPrinter(err),
-        onNotice: complain,
-      });
-      if (flags.details) printJson({ type: 'proved', ...record, results });
-      if (flags.json) printJson(record.proof);
-      else {
-        drawProof(out, record);
-        if (record.seconds !== undefined) out.line([`  ${proofFigures(record).join(' · ')}`, 'dim']);
+  return withRuntime(
+    { settings: { 'proof.suite': flags.suite, 'proof.strength': flags.strict } },
+    async (runtime, signal) => {
+      let results: TestResult[] = [];
+      runtime.proofs.on((proof) => (results = proof.results));
+      try {
+        const record = await proveWorkingTree(runtime, flags, {
+          signal,
+          onProgress: progressPrinter(err),
+          onNotice: complain,
+        });
+        if (flags.details) printJson({ type: 'proved', ...record, results });
+        if (flags.json) printJson(record.proof);
+        else {
+          drawProof(out, record);
+          if (record.seconds !== undefined) out.line([`  ${proofFigures(record).join(' · ')}`, 'dim']);
+        }
+        const { verdict, untested } = record.proof;
+        // What could not be measured does not pass as tested.
+        return PROOF_EXIT_CODES[verdict] || (!flags.strict ? 0 : untested ? Math.sign(untested.length) : 2);
+      } catch (error) {
+        if (signal.aborted) return INTERRUPTED;
+        throw error;
       }
-      return PROOF_EXIT_CODES[record.proof.verdict];
-    } catch (error) {
-      if (signal.aborted) return INTERRUPTED;
-      throw error;
-    }
-  });
+    },
+  );
 }
 
 export function signIn(name: string): Promise<number> {

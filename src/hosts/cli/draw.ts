@@ -6,8 +6,17 @@ import type { Conversation } from '../../conversation/conversation';
 import type { Step, StepState } from '../../conversation/steps';
 import { endHeadline, faultAdvice, figuresOf } from '../../transcript/endings';
 import { stateLabel, whyUnfinished } from '../../transcript/labels';
-import { attemptFacts, proofHeadline, proofLists, proofNotes, tellingOutput } from '../../transcript/proofWords';
-import type { Ask, Attempt, FileDiff, ItemOf, ProofRecord } from '../../transcript/protocol';
+import {
+  attemptFacts,
+  gapPlace,
+  gapReason,
+  groundsOf,
+  proofHeadline,
+  proofLists,
+  proofNotes,
+  tellingOutput,
+} from '../../transcript/proofWords';
+import type { Ask, Attempt, FileDiff, ItemOf, ProofRecord, Review } from '../../transcript/protocol';
 import { Transcript } from '../../transcript/transcript';
 import { askedBy, askTitle, canApply, plainStep, reviewTitle } from '../../transcript/words';
 import { isWithin, slashed } from '../../util/paths';
@@ -87,7 +96,9 @@ export function drawProof(screen: Screen, record: ProofRecord, isStale = false):
     if (count > shown) screen.indented(t('{0} more', count - shown));
   }
   if (untested.length > 0) screen.line(`  ${t('Changed lines that no test checks')}`);
-  screen.indented(untested.map(({ file, line }) => `${file}:${line}`).join('\n'), 'reset');
+  for (const gap of untested.slice(0, 2 * MOST_LISTED))
+    screen.line(`    ${gapPlace(gap)}`, [`  ${gapReason(gap)}`, 'dim']);
+  if (untested.length > 2 * MOST_LISTED) screen.indented(t('{0} more', untested.length - 2 * MOST_LISTED));
   for (const note of proofNotes(record)) screen.line([`  ${note}`, 'dim']);
 }
 
@@ -114,12 +125,17 @@ export function drawSteps(screen: Screen, steps: readonly Step[]): void {
   }
 }
 
+export function drawGrounds(screen: Screen, review: Review): void {
+  for (const { title, output } of groundsOf(review)) drawTest(screen, title, output);
+}
+
 function drawFindings(screen: Screen, { changedTests, newErrors, review }: NonNullable<ItemOf<'end'>['report']>): void {
   if (changedTests.length > 0) screen.line('  ', [t('The agent changed tests or check scripts'), 'yellow']);
   screen.indented([...changedTests.map(shortPath), ...newErrors].join('\n'));
   if (!review) return;
   screen.line('  ', [reviewTitle(review), review.result === 'satisfied' ? 'reset' : 'yellow']);
   screen.indented(review.feedback);
+  drawGrounds(screen, review);
 }
 
 function drawRefused(screen: Screen, end: ItemOf<'end'>): void {

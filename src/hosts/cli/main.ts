@@ -93,7 +93,8 @@ function program(): Command {
     .description('say which tests the working tree has fixed, broken or weakened; needs no model')
     .option('--base <ref>', 'the git ref to compare with', 'HEAD')
     .option('--suite <command>', 'the command that runs all tests (default: found in the project)')
-    .option('--hunks', 'also list the hunks that can be taken out with no test failing')
+    .option('--strict', 'also fail if a changed line is not checked by any test')
+    .option('--hunks', 'try every wrong version of the changed lines, however long that takes')
     .option('--json', 'print the proof as JSON')
     .addOption(new Option('--details', 'first print a JSON line with every test and the cost').implies({ json: true }))
     .action(exitWith(prove));

@@ -5,7 +5,7 @@ import type { Call, Item, ItemOf } from '../../transcript/protocol';
 import { Transcript } from '../../transcript/transcript';
 import { duration, statusWord, verbOf } from '../../transcript/words';
 import { oneLine } from '../../util/text';
-import { drawAsk, drawAttempts, drawDiffs, drawEnd, drawSteps } from './draw';
+import { drawAsk, drawAttempts, drawDiffs, drawEnd, drawGrounds, drawSteps } from './draw';
 import { progressPrinter } from './progress';
 import type { Screen, Span } from './screen';
 
@@ -94,8 +94,9 @@ export class Printer {
       screen.line([item.text, item.level === 'info' ? 'dim' : 'yellow']);
     } else if (item.kind === 'revision') {
       screen.line('\n', [t('Revision round {0}', item.round), ['bold', 'yellow']]);
-      const objection = item.objection ? [t('The reviewer objects: {0}', item.objection)] : [];
+      const objection = item.objection ? [t('The reviewer objects: {0}', item.objection.feedback)] : [];
       screen.indented([...objection, ...item.problems].join('\n'), 'reset');
+      if (item.objection) drawGrounds(screen, item.objection);
     } else if (item.kind === 'end') {
       drawEnd(screen, item, this.session.conversation);
     }

@@ -14,6 +14,8 @@ import type { Host } from './host';
 import { activateJobs } from './jobs';
 import { editorMcp } from './mcp';
 import { editorModel } from './models/editorModel';
+import { markUntested } from './proof/gutter';
+import { publishResults } from './proof/testing';
 import { registerRunCommands } from './runCommands';
 import { activateSchedules } from './schedules';
 import { registerSetupCommands } from './setupCommands';
@@ -44,6 +46,8 @@ export function activate(context: vscode.ExtensionContext): TickmarkApi {
   const chat: Chat = activateChat(host, activateReview(host));
   activateTodos(host, chat);
   watchForStaleness(host);
+  markUntested(host);
+  publishResults(host);
   registerRunCommands(host, chat);
   registerSetupCommands(host);
   activateSchedules(host);

@@ -8,7 +8,7 @@ import { registerCommand } from './commands';
 import { showError, showMarkdown } from './display';
 import { showHistory } from './history';
 import type { Host } from './host';
-import { proveMyChanges } from './prove';
+import { proveMyChanges } from './proof/prove';
 
 /** A menu passes whatever is selected in its view, which counts as no argument. */
 const taskSchema = z.object({ taskId: z.number().optional() }).catch({});

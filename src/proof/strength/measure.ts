@@ -98,7 +98,7 @@ function findingsAt(sites: readonly Site[]): Untested[] {
       last.endLine = endLine;
     else if (isRun === false) untested.push({ file, line, endLine, why: 'not run' });
     else if (survivor)
-      untested.push({ file, line, endLine, why: 'not noticed', change: survivor.change ?? t('taken out') });
+      untested.push({ file, line, endLine, why: 'not noticed', change: survivor.change ?? 'hunk taken out' });
   }
   return untested;
 }

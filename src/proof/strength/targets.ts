@@ -73,10 +73,12 @@ function located(gaps: readonly Gap[], source: string): Untested[] {
   });
 }
 
-/** `gaps` are those of an earlier proof. They are measured again once tests have changed. */
+/** `gaps` are those of an earlier proof. They are measured again if their file has changed, or only tests have. */
 export async function targetsOf(changes: readonly Change[], tree: Tree, gaps: readonly Gap[] = []): Promise<Target[]> {
-  const again = changes.some(({ path }) => isTestPath(path)) ? gaps : [];
   const files = new Map(changes.map((change) => [change.path, change]));
+  const isTestsAlone =
+    changes.some(({ path }) => isTestPath(path)) && !changes.some(({ path }) => isProduct(path) && languageOf(path));
+  const again = gaps.filter(({ file }) => isTestsAlone || files.has(file));
   for (const { file } of again.filter((gap) => !files.has(gap.file))) {
     const text = tree.read(file);
     const content = { bytes: Buffer.from(text), mode: text.startsWith('#!') ? EXECUTABLE : '100644' };

@@ -12,8 +12,8 @@ export interface Backend {
   ended: Promise<unknown>;
   /** Writes can be thrown away. */
   hasOverlays: boolean;
-  /** The program and arguments that run a further program among these places. */
-  prefix(places: readonly Place[]): string[];
+  /** The program and arguments that run a further program among these places. Offline, it cannot reach the proxy. */
+  prefix(places: readonly Place[], isOffline: boolean): string[];
   /** Present where commands have a loopback and mounts of their own. */
   own?: {
     /** The ports that commands listen on. */

@@ -127,7 +127,7 @@ export class Box {
   }
 
   /** How to start a shell inside, with the files as they are now. */
-  launch(access: Access, more?: readonly Place[]): Required<Launch> {
+  launch(access: Access, more?: readonly Place[], isOffline = false): Required<Launch> {
     const { options, usual, home, tmp, backend } = this;
     const roots = options.workspace.roots.map((root) => realPath(root));
     const guarded = guardedOf(roots, home);
@@ -143,7 +143,7 @@ export class Box {
     });
     const isThrowaway = access !== 'write' && !more;
     const confinement: Confinement = {
-      prefix: backend.prefix(places),
+      prefix: backend.prefix(places, isOffline),
       fingerprint: fingerprintOf(places),
       isThrowaway,
       started: (tree) => this.adopt(tree, places, standIns, isThrowaway),

@@ -113,9 +113,10 @@ export async function startBubblewrap({ folders, caches: cachesFor }: BackendOpt
     caches,
     hasOverlays,
     ended: new Promise((resolve) => child.on('exit', resolve)),
-    prefix: (places) => [
+    prefix: (places, isOffline) => [
       ...[nsenter, ...enter, `--net=/proc/${pid}/ns/net`, `--mount=/proc/${pid}/ns/mnt`, bwrap],
       ...flags.split(' '),
+      ...(isOffline ? ['--unshare-net'] : []),
       ...places.flatMap(mountOf),
       ...['--dev', '/dev', '--proc', '/proc', '--'],
     ],

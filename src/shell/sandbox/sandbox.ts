@@ -72,10 +72,10 @@ export class Sandbox {
   }
 
   /** How to start a shell inside. Given places, it can write to those and not to the workspace. */
-  async launch(how: 'confined' | 'throwaway' | readonly Place[]): Promise<Launch> {
+  async launch(how: 'confined' | 'throwaway' | readonly Place[], isOffline?: boolean): Promise<Launch> {
     const box = await this.opened();
     if (how === 'throwaway') return box.launch((await box.discards()) ? 'discard' : 'read');
-    return how === 'confined' ? box.launch('write') : box.launch('read', how);
+    return how === 'confined' ? box.launch('write') : box.launch('read', how, isOffline);
   }
 
   /** Planning is over. A server from then would go on serving files that are not the real ones. */

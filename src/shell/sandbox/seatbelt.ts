@@ -40,7 +40,10 @@ export async function startSeatbelt({ caches }: BackendOptions): Promise<Backend
     caches: caches(false),
     hasOverlays: false,
     ended: once(listener, 'close'),
-    prefix: (places) => ['/usr/bin/sandbox-exec', '-p', profileOf(places)],
+    prefix(places, isOffline) {
+      const noProxy = isOffline ? `\n(deny network-outbound (remote ip "localhost:${portOf(listener)}"))` : '';
+      return ['/usr/bin/sandbox-exec', '-p', profileOf(places) + noProxy];
+    },
     close: () => listener.close(),
   };
 }

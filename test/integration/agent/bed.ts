@@ -22,7 +22,14 @@ function inMemory() {
 export async function bed({ files = {}, contextWindow = 200_000, tools = [], offer, settings: given, ...ports } = {}) {
   const [root, storage, home] = [scratchFolder(files), scratchFolder(), scratchFolder()];
   const model = await startModel({ contextWindow });
-  const settings = { baseUrl: model.url, model: 'scripted', approval: 'auto', 'review.enabled': false, ...given };
+  const settings = {
+    baseUrl: model.url,
+    model: 'scripted',
+    approval: 'auto',
+    'review.enabled': false,
+    'proof.strength': false,
+    ...given,
+  };
   const workspace = { roots: [root], cwd: root, trusted: true };
   const [state, secretStore] = [inMemory(), inMemory()];
   const { HOME } = process.env;

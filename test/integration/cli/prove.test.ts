@@ -16,16 +16,16 @@ async function repository() {
 }
 
 describe('the proof on the command line', () => {
-  it('proves a working tree with no model, finds untested hunks, and touches nothing', async () => {
+  it('proves a working tree with no model, finds untested lines, and touches nothing', async () => {
     const c = await repository();
     c.change('sums.js', 'a - b', 'a + b');
     writeFiles(c.root, { 'spare.js': 'exports.spare = 1;\n' });
     const before = treeOf(c.root);
-    const { code, stdout } = await c.exec(['prove', '--json', '--hunks', '--suite', 'node --test']);
+    const { code, stdout } = await c.exec(['prove', '--json', '--strict', '--suite', 'node --test']);
     const { untested, ...proof } = JSON.parse(stdout);
     assert.deepEqual(
       [code, gist(proof), untested],
-      [0, { verdict: 'proven', fixed: ['adds'] }, [{ file: 'spare.js', line: 1, endLine: 1, why: 'not noticed' }]],
+      [1, { verdict: 'proven', fixed: ['adds'] }, [{ file: 'spare.js', line: 1, endLine: 1, why: 'not run' }]],
     );
     assert.deepEqual(treeOf(c.root), before);
   });

@@ -22,7 +22,7 @@ const quoted = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
 /** The packed and installed command line, in a project of these files, with a scripted model. */
 export async function commandLine({ files = {}, settings = {}, env: given = {} } = {}) {
   const program = installedProgram();
-  const all = { 'review.enabled': false, ...settings };
+  const all = { 'review.enabled': false, 'proof.strength': false, ...settings };
   const keyed = Object.fromEntries(Object.entries(all).map(([name, value]) => [`tickmark.${name}`, value]));
   const [root, home] = [scratchFolder(files), scratchFolder({ 'settings.json': JSON.stringify(keyed) })];
   const model = await startModel();

@@ -140,7 +140,7 @@ describe('what the tests miss', () => {
       suite: 'sh test.sh',
       hunks: false,
     });
-    assert.deepEqual(brief(result), ['4 4 taken out']);
+    assert.deepEqual(brief(result), ['4 4 hunk taken out']);
   });
 
   it('says which earlier findings new tests have closed', async () => {

@@ -13,7 +13,7 @@ async function watched(settings) {
   const signs = scratchFolder({ runs: '' });
   const wait = `until [ -e new ] || [ -e ${signs}/go ]; do sleep 0.05; done`;
   const suite = `echo $$ >${signs}/pid; nice >>${signs}/runs; ${wait}; node --test`;
-  const b = await bed({ files: SUMS, settings: { 'proof.suite': suite, 'proof.strength': false, ...settings } });
+  const b = await bed({ files: SUMS, settings: { 'proof.suite': suite, ...settings } });
   const runs = () => readFileSync(join(signs, 'runs'), 'utf8').split('\n').filter(Boolean).map(Number);
   const isKept = () =>
     existsSync(join(b.storage, 'proof/results')) && readdirSync(join(b.storage, 'proof/results')).length > 1;

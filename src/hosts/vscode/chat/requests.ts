@@ -2,6 +2,7 @@ import { t } from '@vscode/l10n';
 import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import { completer } from '../../../runtime/completions';
+import { addTests } from '../../../runtime/prove';
 import { messageAt, rewind } from '../../../runtime/rewind';
 import { answerAsk, deliver, extrasOf } from '../../../runtime/send';
 import { type Request, type ToHost, toHostSchema } from '../../../transcript/protocol';
@@ -79,6 +80,7 @@ export function requestListener(chat: ChatParts): (message: unknown) => Promise<
     send: (message) => inOrder(() => send(chat, message)),
     stop: () => sessions.current.stop(),
     skipProof: () => sessions.current.skipProof(),
+    addTests: () => addTests(sessions.current),
     resume: ({ taskId }) => sessions.current.running || sessions.current.resume({ taskId }),
     dismiss: ({ taskId }) => sessions.current.dismiss(taskId),
     answer: ({ askSeq, answer }) => answerAsk(sessions.current, askSeq, answer),

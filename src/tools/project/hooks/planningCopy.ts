@@ -6,6 +6,7 @@ import type { Run } from '../../../agent/run';
 import type { Means } from '../../../agent/runCommand';
 import type { FileChange } from '../../../checkpoints/types';
 import type { Copy, CopyOptions, Exec } from '../../../copies/types';
+import { borrow } from '../../../util/async';
 import { realPath, slashed, withFolderMoved } from '../../../util/paths';
 import { type HookStart, type Printed, runHookProcess } from './process';
 import type { Source } from './source';
@@ -82,24 +83,12 @@ export class PlanningCopies {
     const [{ withCopy }, { env }] = await Promise.all([import('../../../copies/copy'), means.launch([])]);
     const sandbox = means.confined ? { canMove: await options.shell.sandbox.canMove() } : undefined;
     signal.throwIfAborted();
-    return new Promise((lend, fail) => {
-      let release = (): void => {};
-      const released = new Promise<void>((resolve) => (release = resolve));
-      const ending = conversation.onEvent(({ type }) => (type === 'approved' || type === 'run_ended') && this.close());
-      signal.addEventListener('abort', release);
-      const lent = withCopy(
-        { ...which, changes: [], cacheFolder: this.cacheFolder, exec, sandbox, env, signal },
-        (copy) => {
-          lend(copy);
-          return released;
-        },
-      );
-      const over = lent.catch(fail).finally(ending.dispose);
-      this.releases.push(() => {
-        release();
-        return over;
-      });
-    });
+    const copying = { ...which, changes: [], cacheFolder: this.cacheFolder, exec, sandbox, env, signal };
+    const ending = conversation.onEvent(({ type }) => (type === 'approved' || type === 'run_ended') && this.close());
+    const { value, giveBack } = borrow<Copy>((work) => withCopy(copying, work).finally(ending.dispose));
+    signal.addEventListener('abort', giveBack);
+    this.releases.push(giveBack);
+    return value;
   }
 }
 

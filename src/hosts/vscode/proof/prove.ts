@@ -1,10 +1,10 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import type { Proof } from '../../proof/types';
-import { type ProveRequest, showProof } from '../../runtime/prove';
-import type { Runtime } from '../../runtime/runtime';
-import type { Chat } from './chat';
+import type { Proof } from '../../../proof/types';
+import { type ProveRequest, showProof } from '../../../runtime/prove';
+import type { Runtime } from '../../../runtime/runtime';
+import type { Chat } from '../chat';
 
 const proveSchema = z.union([
   z.string().transform((base) => ({ base })),
@@ -16,8 +16,8 @@ async function askWhatToProve({ config: { workspace } }: Runtime): Promise<Prove
   const choices = [
     { label: t('Against HEAD'), detail: t('All that is not committed'), base: 'HEAD' },
     {
-      label: t('Against HEAD, hunk by hunk'),
-      detail: t('Also finds the changed lines that no test checks. It runs the tests once for each hunk.'),
+      label: t('Against HEAD, with no time limit'),
+      detail: t('Tries every wrong version of the changed lines, however long that takes'),
       base: 'HEAD',
       hunks: true,
     },
