@@ -23,7 +23,7 @@ const LOGGING =
   /^(await )?((self|this|cls|\w)\.)?(_?(console|log|logs|logger|logging|slog|klog|warnings|metrics|telemetry|stats)\.[\w.]+|(log|logger|debug|trace|warn|print|pprint|fmt\.Print\w*))\(/i;
 const MESSAGE = /^(new )?[\w.]*(Error|Exception|Warning|Errorf|errors\.New)\(|^panic\(/;
 /** Numbers that tune speed or patience, and change no result. */
-const TUNING = /time_?out|sleep|delay|interval|backoff|capacity|buf(fer)?_?size|cache|chunk|indent|^make\(|\bGrow\(/i;
+const TUNING = /time_?out|sleep|delay|interval|backoff|capacity|buf(fer)?_?size|cache|chunk|indent|\bmake\(|\bGrow\(/i;
 const STRING = /string/;
 
 export const isLogging = (node: Node): boolean => node.type === 'expression_statement' && LOGGING.test(node.text);
@@ -111,12 +111,9 @@ export function mutationsOf(node: Node, language: Language, statement: string): 
     mutations.push(replacing(condition, language.negate(condition.text), 'condition negated', RANKS.condition));
 
   // Without a name that is defined, every test fails, which tells nothing.
-  const defines = /^(\w+ ?(: .*)?= |(module\.)?exports\b|super\b)/.test(text);
-  if (
-    language.droppable.test(type) &&
-    !(defines && !/^(if|else)/.test(parent?.parent?.text ?? '')) &&
-    !TUNING.test(statement)
-  )
+  const isInBranch = [parent, parent?.parent].some((owner) => /^(if|elif|else)_/.test(owner?.type ?? ''));
+  const defines = !isInBranch && /^(\w+ ?(: .*)?= |(module\.)?exports\b|super\b)/.test(text);
+  if (language.droppable.test(type) && !defines && !TUNING.test(statement))
     mutations.push(
       replacing(
         node,

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
+import { bash, complete, propose, verdict } from '../../support/plans';
 import { scratchFolder, until } from '../../support/scratch';
 import { afterTest, describeSandbox, job, sandboxed, server } from './support';
 
@@ -38,6 +39,22 @@ describeSandbox('the sandbox’s network', () => {
     assert.deepEqual([devices, ...results.splice(-2)], ['0\n[exit code 0]', '0\n[exit code 0]', 'own\n[exit code 0]']);
     for (const result of results) assert.match(result, /exit code 7.*own ports and sockets cannot be reached/s);
     assert.equal(host.requests.length, 0);
+  });
+
+  it('is closed to the reviewer, which runs unasked, even where the agent may reach a host', async () => {
+    const host = await server();
+    const settings = { 'sandbox.network': [new URL(host.url).host], 'review.enabled': true };
+    const b = await sandboxed({ settings });
+    const replies = [
+      propose('Fetch'),
+      bash(viaProxy(host.url)),
+      complete(1),
+      'Done.',
+      bash(`touch a && ${viaProxy(host.url)}`),
+    ];
+    const { asks, results } = await b.run([...replies, verdict(true)], { plan: true });
+    assert.deepEqual([asks.length, host.requests.length, b.has('a')], [1, 1, false]);
+    assert.match(results.at(-1), /exit code 7/);
   });
 
   it('lets a job answer later commands and the user’s browser, also after a reopening, but no other conversation', async () => {
