@@ -16,6 +16,10 @@ def pytest_configure(config):
     if not os.environ.get("TICKMARK_INSIDE"):
         os.environ["TICKMARK_INSIDE"] = "1"
         config.option.maxfail = 0
+        # xdist's workers read the command line again.
+        given = getattr(config, "invocation_params", None)
+        if given and config.pluginmanager.hasplugin("xdist") and "--" not in given.args:
+            object.__setattr__(given, "args", (*given.args, "--maxfail=0"))
         config.option.ignore = [*(config.option.ignore or []), *LEFT_OUT]
         open(PATH + ".results", "a").close()
         config.pluginmanager.register(Reporter(str(config.rootdir)))
