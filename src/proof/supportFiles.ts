@@ -11,7 +11,7 @@ const FUNCTION = /=>|\b(function|def|lambda|class)\b|\)\s*\{/;
 const IMPORT = /\b(import|require|from)\b/;
 const COMPARING_ASSERTION = /\bassert\.?\w*[eE]qual|\bassert\b.*==|\bexpect\(/g;
 /** Options that make a runner load a file before the tests. */
-const PRELOAD_OPTION = String.raw`(?:\s-[rp]|--(?:require|import|file)|\b(?:require|file|setupFiles\w*|globalSetup|pytest_plugins))["']?[\s:=]+(?:\[[^\]]*\]|\S+)`;
+const PRELOAD_OPTION = String.raw`(?:\s-[rp]|--(?:require|import|file)|\b(?:require|file|setupFiles\w*|globalSetup|pytest_plugins)(?=["']? *[:=]))["']?[\s:=]+(?:\[[^\]]*\]|\S+)`;
 const STARTS_TESTS = /test|jest|mocha|tox/;
 
 /** The texts of the old tree, by what they are for. Each is read when it is first needed. */

@@ -5,6 +5,9 @@ import { isTestPath, liesIn } from '../paths';
 import type { Result } from '../results';
 import type { Tree } from './runner';
 
+/** What a build or an earlier run has named after a test. */
+const BUILT = /\.(class|xml|txt|html|exe|dll|o|obj|d|log)$/;
+
 export const elementsIn = (xml: string, tag: string) =>
   DomUtils.getElementsByTagName(tag, parseDocument(xml, { xmlMode: true }));
 
@@ -25,12 +28,12 @@ export function nearestTo(report: string, paths: readonly string[]): string | un
 function fileOf(className: string, tree: Tree, report: string): string | undefined {
   if (tree.files.includes(className)) return className;
   // Some runners put a group's title here, which is often the name of the module under test.
-  const candidates = tree.files.filter(isTestPath);
+  const candidates = tree.files.filter((path) => isTestPath(path) && /\.\w+$/.test(path) && !BUILT.test(path));
   const steps = className.replace(/\$.*/, '').split('.');
   const own = steps.at(-1) ?? '';
   for (; steps.length > 0; steps.pop()) {
     const end = `/${steps.join('/')}`;
-    const files = candidates.filter((path) => `/${path}`.replace(/\.(?!class$|xml$|txt$)\w+$/, '').endsWith(end));
+    const files = candidates.filter((path) => `/${path}`.replace(/\.\w+$/, '').endsWith(end));
     if (files.length > 0) return nearestTo(report, files);
   }
   // Kotlin's files need not be named after their classes, or lie where their packages say.
