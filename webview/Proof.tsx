@@ -101,7 +101,7 @@ function Heading({ icon, title, count }: { icon: string; title: string; count: n
   return (
     <>
       <Icon name={icon} />
-      <span class="verb clip grow">{title}</span>
+      <span class="wrap grow">{title}</span>
       <span class="outcome">{count}</span>
     </>
   );

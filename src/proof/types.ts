@@ -82,6 +82,7 @@ const strengthSchema = z.object({
   tried: z.number(),
   cutShort: z.number(),
   seconds: z.number(),
+  testsRun: z.number().optional(),
   /** The first line of each of the proof's `untested`. */
   texts: z.array(z.string()),
   /** The findings of the proof before that a test now checks. */

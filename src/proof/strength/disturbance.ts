@@ -14,7 +14,7 @@ export async function mayBeDisturbed(
   timeoutSeconds: number,
 ): Promise<boolean> {
   // Probes slow code a little, and make nothing hang.
-  if (probed.exitCode === null) return probed.seconds >= timeoutSeconds - 1 && before.seconds > timeoutSeconds / 10;
+  if (probed.exitCode === null) return probed.seconds >= timeoutSeconds - 1 && before.seconds > timeoutSeconds / 3;
   const old = sightingsIn(before);
   const failing = probed.tests.filter((test) => test.status === 'fail' && old(test).outcome !== 'fail');
   if (failing.length === 0) return probed.parts.some((part) => part.exitCode !== 0 && old(part).outcome !== 'fail');

@@ -126,7 +126,7 @@ export async function measure(
   options: ProveOptions,
 ): Promise<Measured> {
   const { runs, sides, newTree } = pairings;
-  const started = Date.now();
+  const [started, testsBefore] = [Date.now(), pairings.testsRun()];
   const budget = options.hunks ? Infinity : Math.max(LEAST_BUDGET_SECONDS, runs.after.seconds / 2);
   const steady = findings.filter(({ list, after, test }) => list !== 'flaky' && after.outcome === 'pass' && test.name);
   const passing = steady.map(({ test }) => test);
@@ -176,6 +176,7 @@ export async function measure(
       tried: sizeOf(tried),
       cutShort: sizeOf(sites.filter(({ isCutShort }) => isCutShort)),
       seconds: (Date.now() - started) / 1000,
+      testsRun: pairings.testsRun() - testsBefore,
       texts: untested.map(textAt),
       closed: closedAt(sites),
     },
