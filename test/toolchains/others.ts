@@ -54,7 +54,13 @@ const mavenRoot = (body = '') => ({
 <build><plugins>${['resources', 'compiler', 'surefire'].map(plugin).join('')}</plugins></build>`,
   ),
 });
-const maven = { tools: [getDebian], warm: true, variables: (home) => ({ REPOSITORY: join(home, 'repository') }) };
+/** Java starts sooner if it does not optimise. */
+const QUICK = { JAVA_TOOL_OPTIONS: '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC' };
+const maven = {
+  tools: [getDebian],
+  warm: true,
+  variables: (home) => ({ ...QUICK, REPOSITORY: join(home, 'repository') }),
+};
 
 const GRADLE_BUILD = `plugins { id 'java' }
 dependencies { testImplementation fileTree('/usr/share/java') { include 'junit-jupiter-api.jar', 'junit-jupiter-engine.jar', 'junit-platform-commons.jar', 'junit-platform-engine.jar', 'junit-platform-launcher.jar', 'opentest4j.jar', 'apiguardian-api.jar', 'open-test-reporting-*.jar' } }
@@ -65,7 +71,7 @@ test {
 `;
 const gradle = (more) => ({
   tools: [getDebian, getGradle],
-  variables: (home) => ({ GRADLE_USER_HOME: join(home, 'gradle') }),
+  variables: (home) => ({ ...QUICK, GRADLE_USER_HOME: join(home, 'gradle') }),
   files: (...units) => ({
     '.gitignore': 'build\n.gradle\n',
     'settings.gradle': "rootProject.name = 'all'\ninclude 'one', 'libs:two'\n",
