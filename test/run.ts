@@ -1,4 +1,4 @@
-// Usage: npm test [-- unit|integration|host|browser|real|toolchains [part of a path]]. See docs/testing.md for GREP and REVERSE.
+// Usage: npm test [-- SUITE [part of a path]]. See docs/testing.md for GREP and REVERSE.
 import { exec, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
