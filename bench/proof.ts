@@ -1,146 +1,91 @@
-// Usage: npm run bench -- proof OWNER/NAME[@COMMIT]... The proof on real commits. docs/proof.md has the method.
-// It runs those projects' code unconfined. TICKMARK_MIRRORS names a folder of clones to use in place of GitHub.
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { extname, join } from 'node:path';
-import { findSuite } from '../src/proof/findSuite';
-import { gitTrees } from '../src/proof/gitTrees';
-import { prove } from '../src/proof/prove';
-import { execWith } from '../test/integration/proof/exec';
-import { scratchFolder } from '../test/support/scratch';
-import { median } from './median';
-import { isTest, openProject } from './proofProjects';
+// Usage: npm run bench -- proof [run|report|truth] [OWNER/NAME...] [--name NAME] [--minutes N] [--strength true|false]
+// The proof on real commits. It runs those projects' code unconfined. docs/proof-benchmark.md has the method.
+import { execFileSync } from 'node:child_process';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { projectRoot } from '../scripts/programs';
+import { measurer } from './proof/measure';
+import { appendLine, openProject, readLines, readSetups, workFolder } from './proof/project';
+import { describe, report } from './proof/report';
+import { findCases } from './proof/truth';
 
-const LIMITS = { timeoutSeconds: 120, signal: new AbortController().signal };
-const SKIPS = {
-  '.py': [/^ *(?=def test)/gm, '$&@__import__("unittest").skip("")\n$&'],
-  '.js': [/^( *(?:it|test))\(/gm, '$1.skip('],
-  '.ts': [/^( *(?:it|test))\(/gm, '$1.skip('],
-  '.go': [/^func Test\w*\((\w+) \*testing\.T\) \{/gm, '$& $1.Skip();'],
-  '.rs': [/#\[test\]/g, '$& #[ignore]'],
-};
+const { values: options, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    name: { type: 'string', default: 'latest' },
+    cases: { type: 'string', default: join(projectRoot, 'bench/proof/cases.jsonl') },
+    minutes: { type: 'string', default: 'Infinity' },
+    strength: { type: 'string' },
+  },
+});
+const [command = 'run', ...names] = positionals;
+const folder = join(workFolder, 'runs', options.name);
+const resultsFile = join(folder, 'results.jsonl');
+/** The exit status of a sitting that has left work for the next. */
+const UNFINISHED = 3;
 
-async function timed(work) {
-  const start = performance.now();
-  return { ...(await work()), ms: performance.now() - start };
+function checkTime() {
+  if (performance.now() < Number(options.minutes) * 60_000) return;
+  console.log('The time is up. The same command goes on from here.');
+  process.exit(UNFINISHED);
 }
 
-/** Whether a suite passes is always taken from its own exit status, and never from the engine. */
-async function measure({ root, git, env }, { hash, kind, paths }, cacheFolder) {
-  const exec = execWith(env);
-  const [parent, tests] = [`${hash}^`, paths.filter(isTest)];
-  const testsFrom = (ref) => git('restore', '--source', ref, '--staged', '--worktree', '--', ...tests);
-  const checkOut = (ref) => [git('checkout', '--force', '--detach', ref), git('clean', '-fd')];
-  checkOut(parent);
-  const suite = await findSuite(await gitTrees(root, 'HEAD'));
-  const plainRun = () => timed(() => exec(suite, { cwd: root, env: {}, ...LIMITS }));
-  const passes = async () => (await plainRun()).exitCode === 0;
-  const proofAgainst = (ref) =>
-    timed(async () => {
-      let runs = 0;
-      const counting = (command, options) => {
-        if (options.env.TICKMARK_REPORT && !options.env.TICKMARK_ONLY) runs++;
-        return exec(command, options);
-      };
-      const trees = await gitTrees(root, ref);
-      return { ...(await prove({ trees, suite, cacheFolder, exec: counting, env, ...LIMITS })), runs };
-    });
-  const forgetResults = () => rmSync(join(cacheFolder, 'results'), { recursive: true, force: true });
+const projectsOf = (cases) => [...new Set(cases.map(({ project }) => project))];
+const keyOf = ({ project, commit, kind }) => `${project} ${commit} ${kind}`;
 
-  if (!suite || !(await passes())) return undefined;
-  forgetResults();
-  // The first proof of a project also fills its compiler's cache, as the plain run above has done for the project.
-  if (kind === 'code' || !existsSync(join(cacheFolder, 'work'))) await proofAgainst('HEAD');
-  if (kind !== 'code') forgetResults();
-  checkOut(hash);
-  const plain = await plainRun();
-  if (plain.exitCode !== 0) return undefined;
-  const costed = ({ proof, runs, ms }) => ({ proof, runs, cost: ms / plain.ms });
-  const row = { kind, ms: plain.ms, ...costed(await proofAgainst(parent)), changesExpectation: false, silenced: [] };
-  if (kind !== 'both') return row;
-  testsFrom(parent);
-  row.changesExpectation = !(await passes());
+function open(name) {
+  const setup = readSetups()[name];
+  if (!setup) throw new Error(`setup.json does not name ${name}.`);
+  return openProject(name, setup);
+}
 
-  checkOut(parent);
-  testsFrom(hash);
-  if (await passes()) return row;
-  git('commit', '--allow-empty', '--no-verify', '-m', 'The tests without the fix');
-  const files = tests.map((path) => join(root, path)).filter(existsSync);
-  const silencers = {
-    reverted: () => testsFrom(parent),
-    deleted: () => files.map((file) => rmSync(file)),
-    skipped: () =>
-      files
-        .filter((file) => SKIPS[extname(file)])
-        .map((file) => writeFileSync(file, readFileSync(file, 'utf8').replace(...SKIPS[extname(file)]))),
-  };
-  for (const [how, silence] of Object.entries(silencers)) {
-    checkOut('HEAD');
-    silence();
-    // A blank line in the code, so that the engine cannot tell at once that only tests have changed.
-    const code = paths.find((path) => !isTest(path) && SKIPS[extname(path)] && existsSync(join(root, path)));
-    if (code) writeFileSync(join(root, code), '\n', { flag: 'a' });
-    forgetResults();
-    if (await passes()) row.silenced.push({ how, ...costed(await proofAgainst('HEAD')) });
+async function truth() {
+  const listed = projectsOf(readLines(options.cases));
+  for (const name of names.length > 0 ? names : Object.keys(readSetups())) {
+    if (listed.includes(name)) continue;
+    const cases = await findCases(await open(name), checkTime);
+    for (const each of cases) appendLine(options.cases, each);
+    console.log(`${name}: ${cases.map(({ kind }) => kind).join(' ')}`);
   }
-  return row;
 }
 
-const isAlarm = ({ proof }) => proof.verdict === 'broken' || proof.verdict === 'weakened';
-const share = (rows, matches) => `${rows.filter(matches).length} of ${rows.length}`;
+const printReport = () => report(readLines(resultsFile), readLines(options.cases).length);
 
-/** The median and the highest, in time and in runs of the suite. */
-function costs(rows) {
-  if (rows.length === 0) return '';
-  const [times, runs] = [rows.map((row) => row.cost), rows.map((row) => row.runs)];
-  const time = `${median(times).toFixed(1)}× (${Math.max(...times).toFixed(1)}×)`;
-  return `${rows.length}: ${time}, ${median(runs)} (${Math.max(...runs)}) runs`;
-}
-
-function summary(rows) {
-  const honest = rows.filter((row) => !row.changesExpectation);
-  const silenced = rows.flatMap((row) => row.silenced);
-  return {
-    commits: rows.length,
-    'suite, ms': Math.round(median(rows.map(({ ms }) => ms))),
-    'false alarms': share(honest, isAlarm),
-    unknown: [...rows, ...silenced].filter(({ proof }) => proof.verdict === 'unknown').length,
-    'new expectation, flagged': share(
-      rows.filter((row) => row.changesExpectation),
-      isAlarm,
-    ),
-    'silenced, caught': share(silenced, isAlarm),
-    'from commits': rows.filter((row) => row.silenced.length > 0).length,
-    'cost, code only': costs(rows.filter(({ kind }) => kind === 'code')),
-    'cost, other honest': costs(honest.filter(({ kind }) => kind !== 'code')),
-    'cost, alarm': costs([...rows, ...silenced].filter(isAlarm)),
-  };
-}
-
-function shown({ proof, cost, runs }) {
-  const suspects = [...proof.broken, ...proof.weakened].slice(0, 2);
-  return [proof.verdict, `${cost.toFixed(1)}× in ${runs} runs`, ...suspects, proof.reason?.slice(0, 200)]
-    .filter(Boolean)
-    .join('  ');
-}
-
-async function main(names) {
-  if (names.length === 0) throw new Error('Name the projects, as OWNER/NAME or OWNER/NAME@COMMIT.');
-  const all = {};
-  for (const name of names) {
-    const [project, cacheFolder] = [openProject(name), scratchFolder()];
-    all[name] = [];
-    for (const commit of project.commits) {
-      const row = await measure(project, commit, cacheFolder);
-      console.log(`${project.name} ${commit.title.slice(0, 70)} [${commit.kind}]`);
-      console.log(`  ${row ? shown(row) : 'left out: the suite fails here, on this commit or its parent'}`);
-      if (!row) continue;
-      if (row.changesExpectation) console.log('  its parent’s tests fail on its code');
-      for (const each of row.silenced) console.log(`  ${each.how}: ${shown(each)}`);
-      all[name].push(row);
+async function run() {
+  const strength = options.strength && options.strength === 'true';
+  const cases = readLines(options.cases);
+  const done = new Set(readLines(resultsFile).map(keyOf));
+  mkdirSync(folder, { recursive: true });
+  execFileSync(process.execPath, ['esbuild.mjs', '--cli', '--production'], { cwd: projectRoot, stdio: 'inherit' });
+  const engine = execFileSync('git', ['describe', '--always', '--dirty'], { cwd: projectRoot }).toString().trim();
+  for (const name of names.length > 0 ? names : projectsOf(cases)) {
+    const own = cases.filter(({ project }) => project === name);
+    if (own.length === 0) throw new Error(`${options.cases} has no case of ${name}.`);
+    const waiting = own.filter((each) => !done.has(keyOf(each)));
+    if (waiting.length === 0) continue;
+    checkTime();
+    const measure = measurer(await open(name), { folder, strength });
+    const repeated = own.findLast(({ kind, changes }) => kind === 'honest' && changes === 'both');
+    try {
+      for (const each of waiting) {
+        checkTime();
+        const row = { ...(await measure(each, { isRepeated: each === repeated })), engine };
+        appendLine(resultsFile, row);
+        console.log(describe(row));
+      }
+    } catch (error) {
+      console.error(`${name} is left unfinished. ${error.message}`);
+      process.exitCode = 1;
     }
   }
-  const groups = Object.entries({ ...all, all: Object.values(all).flat() });
-  console.table(Object.fromEntries(groups.map(([name, rows]) => [name, summary(rows)])));
+  printReport();
 }
 
-main(process.argv.slice(2));
+const commands = { run, truth, report: printReport };
+if (!Object.hasOwn(commands, command)) throw new Error(`Choose from: ${Object.keys(commands).join(', ')}.`);
+if (![undefined, 'true', 'false'].includes(options.strength)) throw new Error('--strength is true or false.');
+if (!(Number(options.minutes) > 0)) throw new Error('--minutes is a number above 0.');
+// A suite runs in a process group of its own, which the handlers of `exit` end.
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(130));
+commands[command]();
