@@ -28,7 +28,16 @@ function parsed(line) {
 
 async function prove({ root, env, setup }, base, { home, log }) {
   const suite = setup.needsSuite ? ['--suite', setup.test] : [];
-  const command = [process.execPath, join(projectRoot, 'bin/tickmark.js'), 'prove', '--base', base, '--json', ...suite];
+  const command = [
+    process.execPath,
+    join(projectRoot, 'bin/tickmark.js'),
+    'prove',
+    '--base',
+    base,
+    '--json',
+    '--details',
+    ...suite,
+  ];
   const run = await timedRun(command, { cwd: root, env: { ...env, TICKMARK_HOME: home }, log, limit: LIMIT_SECONDS });
   const output = readFileSync(log, 'utf8');
   const values = output.split('\n').flatMap(parsed);
