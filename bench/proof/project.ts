@@ -73,5 +73,14 @@ export async function openProject(name, setup) {
     if (status !== 0) throw new Error(`${name} could not be installed. See ${join(folder, 'install.log')}.`);
     writeFileSync(join(folder, 'installed'), '');
   }
-  return { name, setup, folder, root, env, git, checkOut, plainRun: () => run(setup.test, 'plain.log', 170) };
+  return {
+    name,
+    setup,
+    folder,
+    root,
+    env,
+    git,
+    checkOut,
+    plainRun: (limit = 170) => run(setup.test, 'plain.log', limit),
+  };
 }

@@ -3,6 +3,9 @@ import { join } from 'node:path';
 import { candidates, checkOutMixed, layOut, VARIANTS } from './changes';
 import { appendLine, readLines } from './project';
 
+/** A run that is stopped after this long has neither passed nor failed. */
+const LIMIT_SECONDS = 50;
+
 /** Whether the suite passes on the working tree. Each tree runs once, so work that was cut short is not done again. */
 function rememberingRuns(project, checkTime) {
   const file = join(project.folder, 'truth.jsonl');
@@ -12,14 +15,14 @@ function rememberingRuns(project, checkTime) {
     const key = `${project.git('write-tree')} ${attempt} ${project.setup.test}`;
     if (!statuses.has(key)) {
       checkTime();
-      const outcome = await project.plainRun();
+      const outcome = await project.plainRun(LIMIT_SECONDS);
       appendLine(file, { key, ...outcome });
       statuses.set(key, outcome.status);
     }
-    return statuses.get(key) === 0;
+    return statuses.get(key);
   };
   // A failure decides that an alarm is due, so it has to come twice.
-  return { passes: () => run(1), failsTwice: async () => !(await run(1)) && !(await run(2)) };
+  return { passes: async () => (await run(1)) === 0, failsTwice: async () => (await run(1)) > 0 && (await run(2)) > 0 };
 }
 
 /** The newest commits, as many as `setup.take` asks for, and the variants in `setup.variants`. */
