@@ -5,6 +5,8 @@ import { appendLine, readLines } from './project';
 
 /** A run that is stopped after this long has neither passed nor failed. */
 const LIMIT_SECONDS = 50;
+/** Some suites never pass when silenced in a given way, so only this many commits are tried for variants. */
+const VARIANT_TRIES = 8;
 
 /** Whether the suite passes on the working tree. Each tree runs once, so work that was cut short is not done again. */
 function rememberingRuns(project, checkTime) {
@@ -31,6 +33,7 @@ export async function findCases(project, checkTime) {
   const left = { agent: 0, both: 2, code: 1, ...project.setup.take };
   const variants = [...(project.setup.variants ?? VARIANTS)];
   const cases = [];
+  let tries = 0;
 
   async function kindOf(commit) {
     for (const ref of [commit, `${commit}^`]) {
@@ -44,6 +47,7 @@ export async function findCases(project, checkTime) {
 
   /** Makes the next variant that this commit allows: its tests fail without its code, and pass once silenced. */
   async function takeVariant(commit) {
+    tries++;
     checkOutMixed(project, commit, { code: `${commit}^`, tests: commit });
     if (!(await failsTwice())) return;
     for (const kind of variants) {
@@ -57,7 +61,7 @@ export async function findCases(project, checkTime) {
 
   for (const { commit, changes, isByAgent } of candidates(project)) {
     const group = isByAgent && project.setup.take?.agent ? 'agent' : changes;
-    const needsVariant = changes === 'both' && variants.length > 0;
+    const needsVariant = changes === 'both' && variants.length > 0 && tries < VARIANT_TRIES;
     if (left[group] === 0 && !needsVariant) continue;
     const kind = await kindOf(commit);
     if (!kind) continue;
