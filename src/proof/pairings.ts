@@ -13,7 +13,7 @@ import { followingRenames, reversed } from './renames';
 import type { Run, Test } from './results';
 import type { Tree } from './runners/runner';
 import { type Sides, sidesOf } from './sides';
-import { nearnessIn, type Sources, spelledOutIn } from './sources';
+import { bodyOf, nearnessIn, type Sources, spelledOutIn } from './sources';
 import { mayBeDisturbed } from './strength/disturbance';
 import type { Coverage, Probes } from './strength/probes';
 import type { RunOptions, RunSuite } from './suite';
@@ -75,7 +75,13 @@ export async function runPairings(options: ProveOptions, copy: Copy, probes?: Pr
   const stored = whole ?? (skipped.length > 0 ? await loadRun(cacheFolder, oldKey) : undefined);
   const run: RunSuite = (overrides, how) => kept.run(overrides, { ...how, skipped });
 
-  const isSame = ({ file }: Test): boolean => !old.has(file);
+  const isSame = (test: Test): boolean => {
+    if (!old.has(test.file)) return true;
+    const [was, is] = [oldTree, newTree].map(({ read }) =>
+      bodyOf({ ...test, line: undefined }, read(test.file))?.trim(),
+    );
+    return was !== undefined && was === is;
+  };
   const like = (other: Run, same?: typeof isSame): RunOptions => ({
     patience: patienceAfter(other, timeoutSeconds, same),
   });

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { changeIn, LANGUAGES } from './languages';
-import { assertProof, overlappingIt, proofOf, treesOf } from './support';
+import { assertProof, overlappingIt, proofOf, treesOf, WORKING } from './support';
 
 const it = overlappingIt();
 const TESTS = [
@@ -32,6 +32,14 @@ describe('the proof of a change that makes a test loop', () => {
       assert.ok(result.steps.length <= 3 && !result.steps.some((step) => /again/.test(step)), result.steps.join());
     });
   }
+
+  it('does not wait for the timeout for an old test in a file that has gained another', async () => {
+    const file = 'test/math.test.js';
+    const change = { 'math.js': ['n / 2', FOREVER.at(-1)[1]], [file]: `${WORKING[file]}test('more', () => {});\n` };
+    const result = await proofOf(treesOf(WORKING, change), { timeoutSeconds: 100 });
+    assertProof(result, 'broken', { broken: ['halves'] });
+    assert.match(result.tests[0].after.output, /not finished after \d\d? seconds/);
+  });
 
   it('does not wait for the timeout when the old tree is far quicker', async () => {
     const trees = treesOf({ 'test.sh': '. ./work.sh', 'work.sh': ':' }, { 'work.sh': 'sleep 999' });
