@@ -23,7 +23,7 @@ __tm_end() {
   unset npm_config_script_shell pnpm_config_script_shell
   [ "$1" != 0 ] && [ -n "${2-}" ] || return "$1"
   local report
-  for report in "$__tm_part"-*.{results,go,cargo}; do [ ! -s "$report" ] || set -- "$1" check; done
+  for report in "$__tm_part"-*.{results,go,cargo,bun}; do [ ! -s "$report" ] || set -- "$1" check; done
   [ "$2" = check ] || return "$1"
   __tm_failure=$1
 }

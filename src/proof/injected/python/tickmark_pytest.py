@@ -19,7 +19,7 @@ def pytest_configure(config):
         # xdist's workers read the command line again.
         given = getattr(config, "invocation_params", None)
         if given and config.pluginmanager.hasplugin("xdist") and "--" not in given.args:
-            object.__setattr__(given, "args", (*given.args, "--maxfail=0"))
+            object.__setattr__(given, "args", (*given.args, "--maxfail=0", *("--ignore=" + path for path in LEFT_OUT)))
         config.option.ignore = [*(config.option.ignore or []), *LEFT_OUT]
         open(PATH + ".results", "a").close()
         config.pluginmanager.register(Reporter(str(config.rootdir)))
