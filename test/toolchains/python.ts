@@ -83,7 +83,10 @@ export const PYTHON = {
     suite: 'tox -e py',
     tools: [getTox],
     install: 'tox -e py --notest',
-    files: project({ 'tox.ini': '[testenv]\npackage = wheel\nwheel_build_env = .pkg\npass_env = RUNS\ndeps = pytest\ncommands = pytest\n' }),
+    files: project({
+      'tox.ini':
+        '[testenv]\npackage = wheel\nwheel_build_env = .pkg\npass_env = RUNS\ndeps = pytest\ncommands = pytest\n',
+    }),
   },
   Django: { suite: 'python3 manage.py test', tools: [getDjango], files: django() },
   'Django with --parallel': {

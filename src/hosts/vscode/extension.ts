@@ -46,7 +46,7 @@ export function activate(context: vscode.ExtensionContext): TickmarkApi {
   const chat: Chat = activateChat(host, activateReview(host));
   activateTodos(host, chat);
   watchForStaleness(host);
-  markUntested(host);
+  markUntested(host, chat);
   publishResults(host);
   registerRunCommands(host, chat);
   registerSetupCommands(host);

@@ -79,7 +79,7 @@ describe('the proof of a plain script', () => {
 });
 
 describe('the proof under faults', () => {
-  it('lists every one of 1,000 broken tests, and keeps the details of the first', async () => {
+  it('lists every one of 1,000 broken tests, each with its place', async () => {
     const old = {
       ...WORKING,
       'test/math.test.js': nodeTest(
@@ -87,7 +87,7 @@ describe('the proof under faults', () => {
       ),
     };
     const { proof, tests } = await proofOf(treesOf(old, { 'math.js': CALCULATOR['math.js'] }));
-    assert.deepEqual([proof.broken.length, tests.length], [1000, 300]);
+    assert.deepEqual([proof.broken.length, tests.filter(({ line }) => line).length], [1000, 1000]);
   });
 
   it('is inconclusive when its folder cannot be made', async () => {

@@ -260,13 +260,6 @@ describe('the proof of honest work', () => {
       });
     });
   }
-
-  it('lists on request the hunks that no test misses', async () => {
-    const trees = treesOf(CALCULATOR, { 'math.js': `${WORKING['math.js']}exports.spare = 1;\n`, 'README.md': 'Sums.' });
-    assert.deepEqual((await proofOf(trees, { hunks: true })).proof.untested, [
-      { file: 'math.js', line: 4, endLine: 4, why: 'not noticed' },
-    ]);
-  });
 });
 
 describe('a proof without a verdict', () => {

@@ -215,7 +215,7 @@ describe('the proof in a run', () => {
       ['stop', 'stopped'],
     ]) {
       const session = b.sessions.startNew();
-      session.onLive(({ text }) => text === 'Running the tests' && session[act]());
+      session.onLive(({ progress }) => progress?.text === 'Running the tests' && session[act]());
       const result = await b.run([create(act)]);
       assert.deepEqual([result.outcome, result.proof?.reason], [outcome, reason]);
     }

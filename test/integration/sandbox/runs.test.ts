@@ -165,7 +165,11 @@ describeSandbox('runs under the sandbox', () => {
     const b = await sandboxed({ files, repository: true, settings: { 'proof.suite': 'node --test' } });
     Object.assign(b.workspace, { roots: [join(b.root, 'lib')], cwd: join(b.root, 'lib') });
     b.write({ 'lib/sums.js': SUMS['sums.js'].replace('a - b', 'a + b') });
-    const { proof } = await proveWorkingTree(b.session, { base: 'HEAD' });
+    const { proof } = await proveWorkingTree(
+      b.runtime,
+      { base: 'HEAD' },
+      { signal: new AbortController().signal, onProgress() {}, onNotice: assert.fail },
+    );
     assert.deepEqual(gist(proof), { verdict: 'proven', fixed: ['adds'] });
   });
 

@@ -2,10 +2,11 @@ import { resolve } from 'node:path';
 import * as vscode from 'vscode';
 import type { ProofRecord } from '../../../conversation/steps';
 import { gapReason } from '../../../transcript/proofWords';
+import type { Chat } from '../chat';
 import type { Host } from '../host';
 
 /** Marks the changed lines that no test checks, in each file for as long as it is as the proof saw it. */
-export function markUntested({ context, runtime: { sessions } }: Host): void {
+export function markUntested({ context, runtime: { sessions } }: Host, chat: Chat): void {
   const decorationOf = (icon: string): vscode.TextEditorDecorationType =>
     vscode.window.createTextEditorDecorationType({
       gutterIconPath: vscode.Uri.joinPath(context.extensionUri, 'media', icon),
@@ -44,16 +45,19 @@ export function markUntested({ context, runtime: { sessions } }: Host): void {
     }
   };
   const drawAll = (): void => vscode.window.visibleTextEditors.forEach(draw);
+  const follow = (): void => {
+    const { proof } = sessions.current.conversation.plan;
+    if (proof === record) return;
+    record = proof;
+    texts.clear();
+    drawAll();
+  };
 
   context.subscriptions.push(
     ...Object.values(decorations),
-    sessions.onChange(() => {
-      const { proof } = sessions.current.conversation.plan;
-      if (proof === record) return;
-      record = proof;
-      texts.clear();
-      drawAll();
-    }),
+    sessions.onChange(follow),
+    // After a reload, the conversation is read only once its chat opens.
+    chat.onOpen(follow),
     vscode.window.onDidChangeVisibleTextEditors(() => record && drawAll()),
     vscode.workspace.onDidChangeTextDocument(({ document }) => texts.has(document.uri.fsPath) && drawAll()),
   );

@@ -1,4 +1,4 @@
-"""Records which test reaches each probe in the changed code. A hit is written at once, so a killed process loses none."""
+"""Records which test reaches each probe in the changed code. A hit is written at once, so a kill loses none."""
 
 import os
 
