@@ -32,13 +32,28 @@ function spread(ratios) {
 /** A proof that ends `unknown` may have run nothing, which would pass for speed. */
 function costs(rows) {
   const costed = rows.filter((row) => !isUnknown(row));
-  const inTime = (state) => spread(costed.map((row) => row[state]?.seconds / row.plainSeconds));
-  const inTests = (state) => spread(costed.map((row) => row[state]?.testsRun / row[state]?.testCount));
+  // The search for what the tests miss has a budget of its own, and a table of its own.
+  const without = (proof, figure) => proof?.[figure] - (proof?.strength?.[figure] ?? 0);
+  const inTime = (state) => spread(costed.map((row) => without(row[state], 'seconds') / row.plainSeconds));
+  const inTests = (state) => spread(costed.map((row) => without(row[state], 'testsRun') / row[state]?.testCount));
   return {
     'time, not known': inTime('fresh'),
     'tests, not known': inTests('fresh'),
     'time, known': inTime('known'),
     'tests, known': inTests('known'),
+  };
+}
+
+function strengths(rows) {
+  const all = rows.map(({ fresh }) => fresh);
+  const sum = (figure) => all.reduce((total, { strength }) => total + strength[figure], 0);
+  return {
+    'with a finding': share(all, ({ untested }) => untested.length > 0),
+    'out of time': share(all, ({ strength }) => strength.cutShort > 0),
+    lines: sum('lines'),
+    unchecked: sum('unchecked'),
+    tried: sum('tried'),
+    'added seconds': spread(all.map(({ strength }) => strength.seconds)),
   };
 }
 
@@ -79,6 +94,8 @@ export function report(rows, caseCount) {
     'first proof of a project': rows.filter((row) => row.isFirst),
   };
   printTable(`Cost of other proofs, ${unit}`, others, costs);
+  const measured = rows.filter(({ kind, fresh }) => kind === 'honest' && fresh.strength?.lines > 0);
+  printTable('What the tests miss, in honest changes to code', groupsOf(measured), strengths);
   for (const [name, matches] of Object.entries({ 'False alarm': isFalseAlarm, Miss: isMiss, Unknown: isUnknown })) {
     for (const row of rows.filter(matches)) console.log(`${name}: ${describe(row)}`);
   }
