@@ -130,7 +130,8 @@ export async function measure(
   const budget = options.hunks ? Infinity : Math.max(LEAST_BUDGET_SECONDS, runs.after.seconds / 2);
   const steady = findings.filter(({ list, after, test }) => list !== 'flaky' && after.outcome === 'pass' && test.name);
   const passing = steady.map(({ test }) => test);
-  const edited = new Set(sides.tests.map(({ path }) => path));
+  const code = new Set(sides.code.map(({ path }) => path));
+  const testsAlone = new Set(sides.tests.flatMap(({ path }) => (code.has(path) ? [] : path)));
   const own = steady.filter(({ list, before }) => list === 'fixed' || before.outcome === 'absent');
   const trials = new Trials(
     pairings,
@@ -140,7 +141,7 @@ export async function measure(
   );
 
   const isUnreached = new Set(unreached.map(({ path }) => path));
-  const parsed = targets.filter(({ path, outline }) => outline && !edited.has(path));
+  const parsed = targets.filter(({ path, outline }) => outline && !testsAlone.has(path));
   const isWanted = ({ path, after }: Change): boolean =>
     after !== undefined &&
     !parsed.some((target) => target.path === path) &&

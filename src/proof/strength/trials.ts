@@ -41,7 +41,8 @@ export class Trials {
   private quickest = 0;
   /** How far the suite can be narrowed, and still runs the wanted tests as it does when whole. */
   private narrowing: 'names' | 'files' | 'none' = 'names';
-  private isControlled = false;
+  /** The files whose tests have passed on the right code when narrowed. */
+  private readonly controlled = new Set<string>();
 
   /** `own` has the ids of the tests that the change has written or fixed. */
   constructor(
@@ -87,33 +88,35 @@ export class Trials {
     const having = (outcome: string): Test[] => tests.filter((test) => seen(test).outcome === outcome);
     const failed = having('fail').filter(({ id }) => !(isCutOff && unfinished.has(id)));
     const passed = having('pass');
-    if (failed.length > 0 && !(await this.passAlone(failed, tests))) return this.attempt(mutant, tests, stopsAtFailure);
+    const isExplained = passed.length === tests.length || isCutOff || failed.some(({ id }) => this.own.has(id));
+    if (!isExplained && (await this.hasWidened(tests))) return this.attempt(mutant, tests, stopsAtFailure);
     for (const { id } of failed) this.catchers.add(id);
     this.passed.set(mutant, new Set([...(this.passed.get(mutant) ?? []), ...passed.map(({ id }) => id)]));
 
+    for (const { file } of passed.length === tests.length ? passed : []) this.controlled.add(file);
     if (passed.length === tests.length) return 'unnoticed';
     const isUnfit =
       having('error').length > 0 || result.parts.some(({ role, exitCode }) => role === 'build' && exitCode);
     if (failed.length === 0 && isCutOff) return 'unknown';
-    if (failed.length === 0 && !isUnfit && result.exitCode === 0 && this.narrowing === 'names') {
-      // Some tests, such as subtests, cannot be picked by their names.
-      this.narrowing = 'files';
-      return this.attempt(mutant, tests, stopsAtFailure);
-    }
     const fate = failed.length === 0 && isUnfit ? 'unfit' : 'noticed';
     this.fates.set(mutant, fate);
     return fate;
   }
 
-  /** Tests that need others to run first would seem to notice everything. One run on the right code shows that. */
-  private async passAlone(failed: readonly Test[], tests: readonly Test[]): Promise<boolean> {
-    const isWhole = tests.length >= this.pairings.runs.after.tests.length;
-    if (this.isControlled || isWhole || failed.some(({ id }) => this.own.has(id))) return true;
-    this.isControlled = true;
+  /**
+   * Tests that cannot be picked by name, or that need others to run first, would seem to notice everything. A run on the
+   * right code shows that, and later runs then take more tests.
+   */
+  private async hasWidened(tests: readonly Test[]): Promise<boolean> {
+    const unseen = tests.filter(({ file }) => !this.controlled.has(file));
+    if (unseen.length === 0 || this.narrowing === 'none') return false;
     const seen = sightingsIn(await this.run(new Map(), tests, true));
-    if (failed.every((test) => seen(test).outcome !== 'fail') || this.secondsLeft <= 0) return true;
-    this.narrowing = 'none';
-    return false;
+    if (tests.every((test) => seen(test).outcome === 'pass')) {
+      for (const { file } of tests) this.controlled.add(file);
+      return false;
+    }
+    this.narrowing = this.narrowing === 'names' ? 'files' : 'none';
+    return true;
   }
 
   private selection(tests: readonly Test[]): Selection {

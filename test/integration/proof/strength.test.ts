@@ -23,7 +23,7 @@ const javascript = (script, head, [code, tests] = ['fee.js', 'fee.test.js'], mor
       [code]: code.endsWith('.ts')
         ? source.replace('function fee(total)', 'export function fee(total: number): number')
         : `${source}exports.fee = fee;\n`,
-      [tests]: `${head}\ndescribe('fee', () => {\n${each(totals, (total, fee) => `it('of ${total}', () => { assert.equal(fee(${total}), ${fee}); });`)}\n});`,
+      [tests]: `${head}\ndescribe('fee', () => {\n${each(totals, (total, fee) => `it('of ${total}', () => { assert.equal(fee(${total}), ${fee}); });`)}\nit('other', () => {});\n});`,
       ...more,
     };
   },
@@ -52,18 +52,18 @@ const RUNNERS = {
   mocha: javascript('mocha fee.test.js', REQUIRES),
   pytest: python(
     (totals) =>
-      `from fee import fee\n${each(totals, (total, fee) => `def test_${total}(): assert fee(${total}) == ${fee}`)}\n`,
+      `from fee import fee\n${each(totals, (total, fee) => `def test_${total}(): assert fee(${total}) == ${fee}`)}\ndef test_other(): pass\n`,
   ),
   unittest: python(
     (totals) =>
-      `import unittest\nfrom fee import fee\nclass Fee(unittest.TestCase):\n${each(totals, (total, fee) => ` def test_${total}(self): self.assertEqual(fee(${total}), ${fee})`)}\n`,
+      `import unittest\nfrom fee import fee\nclass Fee(unittest.TestCase):\n${each(totals, (total, fee) => ` def test_${total}(self): self.assertEqual(fee(${total}), ${fee})`)}\n def test_other(self): pass\n`,
   ),
   'go test': {
     program: getGo,
     files: (isNew, totals) => ({
       'go.mod': 'module example.com/fee\n\ngo 1.20\n',
       'fee.go': `package fee\nfunc Fee(total int) int {\n${isNew ? '\tif total >= 50 {\n\t\treturn 0\n\t}\n\treturn 5' : '\treturn -1'}\n}\n`,
-      'fee_test.go': `package fee\nimport "testing"\n${each(totals, (total, fee) => `func Test${total}(t *testing.T) { if Fee(${total}) != ${fee} { t.Fail() } }`)}\n`,
+      'fee_test.go': `package fee\nimport "testing"\n${each(totals, (total, fee) => `func Test${total}(t *testing.T) { if Fee(${total}) != ${fee} { t.Fail() } }`)}\nfunc TestOther(t *testing.T) {}\n`,
     }),
   },
 };
@@ -82,6 +82,8 @@ describe('what the tests miss', () => {
         const result = await measured(trees, options);
         assert.deepEqual([result.proof.verdict, brief(result)], ['proven', expected], JSON.stringify(result, null, 1));
         assert.deepEqual([result.strength.lines, result.strength.unchecked], [3, expected.length]);
+        // Each of two wrong versions has needed the one test that runs its line.
+        if (totals.length === 1) assert.equal(result.strength.testsRun, 2);
       });
     }
   }
@@ -111,6 +113,15 @@ describe('what the tests miss', () => {
     );
     assertProof(result, 'proven', { fixed: ['checks'], idle: ['calls', 'looks'] });
     assert.deepEqual(result.notes, []);
+  });
+
+  it('is not hidden by a test that fails when it runs alone', async () => {
+    const tests = [
+      "let isReady; test('prepares', () => { isReady = true; });",
+      "test('halves', () => assert.ok(isReady && math.half(8)));",
+    ];
+    const old = { ...WORKING, 'test/math.test.js': nodeTest(tests.join('\n')) };
+    assert.deepEqual(brief(await measured(treesOf(old, { 'math.js': ['n / 2', 'n * 0.5'] }), NODE)), ['3 3 * to /']);
   });
 
   it('never lets its probes decide a verdict', async () => {
