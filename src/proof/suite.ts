@@ -1,45 +1,26 @@
-import { lstat, mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
-import { basename, delimiter, dirname, join, relative, resolve } from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
-import { t } from '@vscode/l10n';
-import type { Content } from '../checkpoints/types';
+import { mkdir, readFile, stat, writeFile } from 'node:fs/promises';
+import { delimiter, join, relative, resolve } from 'node:path';
 import type { Copy } from '../copies/types';
 import type { Environment } from '../shell/environment';
-import { digest } from '../util/digest';
 import { remove } from '../util/files';
 import { slashed } from '../util/paths';
 import { systemOf } from '../util/platform';
-import { findProgram } from '../util/programs';
-import { clipMiddle, quoted } from '../util/text';
+import { quoted } from '../util/text';
+import { type Probing, writeHelpers, writeProbing } from './helpers';
 import { inParts, scriptTable } from './instrument';
 import { withoutPackages } from './packages';
 import { follow, type Stage, untilFailure } from './progress';
-import { FIRST_STEP, RUNNERS, readReports } from './reports';
-import { barePartsOf, type Result, type Run, withIds } from './results';
+import { readRun } from './readRun';
+import { FIRST_STEP, RUNNERS } from './reports';
+import type { Run } from './results';
 import { joined, type Selection, type Setup, type Tree } from './runners/runner';
-import { lastProgressIn, untilStalled } from './stalls';
+import { untilStalled } from './stalls';
 import { treeWith } from './trees';
 import type { Overrides, ProveOptions } from './types';
 
-const MAX_OUTPUT_CHARS = 2_000;
 const ROOM_BYTES = 2 ** 18;
-/** Stack frames inside Node itself, which would crowd out the lines that tell why a test fails. */
-const NODE_FRAMES = /\n +at (?:[^\n(]* \()?node:[^\n]*/g;
 // biome-ignore lint/suspicious/noTemplateCurlyInString: It is bash, whose version 3 has no BASHPID.
 const LOWER_PRIORITY = 'renice -n 19 -p "${BASHPID:-$$}" >/dev/null 2>&1; ';
-/** A runner may quote the source around a failure. */
-const PROBES = /(Object\(globalThis\)\.__tickmark\?\.|__import__\('sys'\)\S* \{\}\.get\))\(-?\d+\)([;,]| or) /g;
-/** The build puts this folder beside the bundle, as it lies beside this file. */
-export const INJECTED = join(__dirname, 'injected');
-
-/** Files with probes in them, and the same files without. */
-export interface Probing {
-  probed: ReadonlyMap<string, Content>;
-  plain: ReadonlyMap<string, Content>;
-  /** Takes what the probes have written, and the way to turn a path in that into one from the root. */
-  onHits(text: string, fromRoot: (path: string) => string): void;
-}
-
 export interface RunOptions {
   probing?: Probing;
   /** Ends the run once a test with such an id has failed. */
@@ -58,36 +39,6 @@ export interface RunOptions {
 
 /** Runs the suite on the new tree with these overrides. */
 export type RunSuite = (overrides: Overrides, options?: RunOptions) => Promise<Run>;
-
-/** Resolves to a digest of the files, since results depend on them. */
-async function writeHelpers(folder: string, env: Environment): Promise<string> {
-  const sources: string[] = [];
-  for (const name of (await readdir(INJECTED, { recursive: true })).sort()) {
-    if (name.includes('__pycache__') || !(await lstat(join(INJECTED, name))).isFile()) continue;
-    // A stand-in for a program that is not installed would make a test believe that it is.
-    if (dirname(name) === 'bin' && !findProgram(basename(name), [], env)) {
-      await remove(join(folder, name));
-      continue;
-    }
-    const source = await readFile(join(INJECTED, name), 'utf8');
-    await mkdir(dirname(join(folder, name)), { recursive: true });
-    await writeFile(join(folder, name), source, { mode: 0o755 });
-    sources.push(source);
-  }
-  return digest(sources);
-}
-
-/** Both forms of each file, for the suite to switch between. Resolves to the variables that lead to them. */
-async function writeProbing(probing: Probing, folder: string, hits: string): Promise<Environment> {
-  await Promise.all([remove(folder), writeFile(hits, '')]);
-  for (const form of ['plain', 'probed'] as const) {
-    for (const [path, { bytes }] of probing[form]) {
-      await mkdir(dirname(join(folder, form, path)), { recursive: true });
-      await writeFile(join(folder, form, path), bytes);
-    }
-  }
-  return { TICKMARK_PROBES: folder, TICKMARK_HITS: hits };
-}
 
 /**
  * Every tree runs in one copy of the project, the new tree too. So the user's files stay as they are, and a test that
@@ -130,47 +81,11 @@ export async function openSuite(
     // The helpers set this once a runner has started, so that a runner which a test starts does not report.
     TICKMARK_INSIDE: '',
   });
-  const plain = (text: string): string =>
-    clipMiddle(
-      stripVTControlCharacters(text).replace(NODE_FRAMES, '').replace(PROBES, '').replaceAll(folder, root).trim(),
-      MAX_OUTPUT_CHARS,
-    );
   const asWritten = (text: string): string => text.replaceAll(ownPath, '').replaceAll(folder, root);
 
-  const runOf = async (tree: Tree, since: number, exitCode: number | null, output: string): Promise<Run> => {
-    const [end, progress] = [Date.now(), await lastProgressIn(reports)];
+  const runOf = (tree: Tree, since: number, exitCode: number | null, output: string): Promise<Run> => {
     const whole = { command: options.suite, folder: slashed(subfolder) || '.', exitCode, output };
-    const read = await readReports({ reports, copy: folder, seenAt, tree, since, suite: whole, asWritten });
-    const seconds = (end - since) / 1000;
-    // In a suite that is merely slow, the test that the timeout meets is not to blame.
-    const isStuck = exitCode !== null || end - progress > (end - since) / 10;
-    const ending =
-      exitCode === null
-        ? t('It had not finished after {0} seconds.', Math.round(seconds))
-        : t('Its process ended before it had finished.');
-    const outputs = new Map(read.parts.map((part) => [part.id, part.output]));
-    const tidied = ({ output: own, ...result }: Result): Result => {
-      const text = joined('\n', result.isUnfinished && ending, own || outputs.get(result.part ?? ''));
-      return { ...result, name: asWritten(result.name), ...(result.status === 'fail' && { output: plain(text) }) };
-    };
-    const tests = withIds(read.results.filter(({ isUnfinished }) => isStuck || !isUnfinished).map(tidied));
-    const run = {
-      tests,
-      parts: read.parts,
-      exitCode,
-      output: plain(output),
-      cutShort: read.cutShort,
-      startedAt: since,
-      seconds,
-    };
-    const bare = new Set(barePartsOf(run));
-    run.parts = read.parts.map((part) => {
-      const status = part.exitCode === null ? ending : t('It ended with status {0}.', part.exitCode);
-      const hangs = exitCode === null && part.exitCode === null && bare.has(part);
-      const shown = part.exitCode === 0 ? undefined : plain(joined('\n', part.output?.trim(), status));
-      return { ...part, output: shown, ...(hangs && { isUnfinished: true }) };
-    });
-    return run;
+    return readRun({ reports, copy: folder, seenAt, tree, since, suite: whole, asWritten }, root);
   };
 
   const refusals: string[] = [];
