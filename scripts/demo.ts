@@ -1,13 +1,14 @@
 // Builds Tickmark and opens it on a scratch copy of the sample project.
 import { spawn, spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { cpSync, mkdtempSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf } from '../src/util/errors';
 import { type EditorOptions, prepareProfile, startCodeServer } from './codeServer';
 import { findModel } from './demoModel';
-import { hasDisplay, onPath, packageExtension, projectRoot } from './programs';
+import { hasDisplay, onPath, packageExtension } from './programs';
+import { copySample, makeChange } from './sample';
 
 function openInDesktop(code: string, options: EditorOptions & { vsix: string }, folder: string): void {
   const profile = prepareProfile(options);
@@ -39,19 +40,22 @@ async function main(): Promise<void> {
   const vsix = packageExtension();
   const scratch = mkdtempSync(join(tmpdir(), 'tickmark-demo-'));
   const folder = join(scratch, 'basket');
-  cpSync(join(projectRoot, 'sample'), folder, { recursive: true });
+  copySample(folder);
 
   const connection = await findModel().then(
     ({ baseUrl, model }) => {
       console.log(`Model: ${model} at ${baseUrl}`);
+      console.log('In the editor, press F1, run "Tickmark: Plan then execute", and type: Make the tests pass.');
       return { settings: { 'tickmark.baseUrl': baseUrl, 'tickmark.model': model } };
     },
     (error: unknown) => {
-      console.log(messageOf(error));
+      console.log(`No model could be had. ${messageOf(error)}`);
+      makeChange(folder);
+      console.log('The proof needs none, so the sample has a change ready.');
+      console.log('In the editor, press F1, run "Tickmark: Prove my changes", and choose "Against HEAD".');
       return { env: { TICKMARK_CONNECT_NOTE: messageOf(error) } };
     },
   );
-  console.log('In the editor, press F1, run "Tickmark: Plan then execute", and type: Make the tests pass.');
   const options = { profile: join(scratch, 'profile'), vsix, ...connection };
   const code = hasDisplay() && process.env.TICKMARK_EDITOR !== 'code-server' && onPath('code');
   if (code) openInDesktop(code, options, folder);

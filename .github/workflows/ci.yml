@@ -34,6 +34,9 @@ jobs:
           cache: npm
       # The tests install code-server, bubblewrap and missing test runners with it.
       - uses: mamba-org/setup-micromamba@v2
+      # Ubuntu 24.04 keeps bubblewrap from making the namespaces that the sandbox needs.
+      - if: runner.os == 'Linux'
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: ${{ matrix.command }}
       - uses: actions/upload-artifact@v4
         if: always()
@@ -42,3 +45,16 @@ jobs:
           path: |
             tickmark.vsix
             out/screenshots
+
+  proof:
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    permissions:
+      contents: read
+      pull-requests: read
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./
+        with:
+          suite: npm test -- unit

@@ -95,6 +95,8 @@ export const proofRecordSchema = proofResultSchema.extend({
   suite: z.string().optional(),
   /** The setting `proof.when` left this run out. */
   isOff: z.boolean().optional(),
+  /** Names the weakened tests as they now are, for whoever accepts them outside a conversation. */
+  acceptCode: z.string().optional(),
   tree: z.string().optional(),
 });
 export type ProofRecord = z.infer<typeof proofRecordSchema>;

@@ -68,6 +68,18 @@ export class Prover {
     });
   }
 
+  /** Runs the old tree now, for a proof that another process will take. */
+  async runOld(trees: Trees): Promise<void> {
+    const [suite, { signal }] = [await this.suiteOf(trees), this.context];
+    if (!suite) return;
+    const { runOldTree } = await import('../proof/prove');
+    await runCommand(
+      this.context,
+      { tool: 'proof', command: suite, cwd: trees.cwd ?? trees.root, approved: true },
+      async (means) => runOldTree({ ...(await this.engineOptions(means)), trees, suite, signal }),
+    );
+  }
+
   /** Resolves once nothing of the proof runs any more. */
   async close(): Promise<void> {
     await this.headStart?.stop();

@@ -3,6 +3,8 @@ import type { Copies } from '../conversation/copies';
 import type { Evidence, PlannedStep, ProofRecord, Step, StepState } from '../conversation/steps';
 import type { Task } from '../conversation/task';
 import { LISTS } from '../proof/types';
+import { clipMiddle, oneLine } from '../util/text';
+import { renderGaps } from './gaps';
 
 const VERDICTS: Partial<Record<StepState, string>> = {
   verified: 'passed',
@@ -91,6 +93,43 @@ export function renderBroken({ proof, tests }: ProofRecord, maxChars: number, co
   return ['The whole suite was run before and after your changes. They break these tests:', ...entries, ...more].join(
     '\n\n',
   );
+}
+
+const LABEL_CHARS = 200;
+
+/** The broken and weakened tests, each with a piece of its output, for an agent that is not ours. */
+export function renderAlarm({ tests }: ProofRecord, maxChars: number): string {
+  const alarms = tests.filter(({ list }) => list === 'broken' || list === 'weakened');
+  const told = alarms.slice(0, MOST_TOLD);
+  const share = Math.min(1_200, (maxChars - 600) / told.length - LABEL_CHARS - 100);
+  const entries = told.map(({ list, label, after, oldForm }) => {
+    const state = list === 'broken' ? 'Broken' : 'Weakened (its old form fails on your code)';
+    return `${state}: ${oneLine(label, LABEL_CHARS)}\n${clipMiddle((oldForm ?? after).output ?? '', share)}`.trim();
+  });
+  const advice = alarms.some(({ list }) => list === 'weakened')
+    ? 'Fix the code, and put weakened tests back as they were. If the user asked for behaviour that those tests forbid, keep them changed and say so.'
+    : 'Fix the code. Do not delete, skip or loosen tests.';
+  const more = alarms.length > told.length ? [`… and ${alarms.length - told.length} more.`] : [];
+  return [
+    "The project's tests were run before and after your changes, and the work is not done.",
+    ...entries,
+    ...more,
+    advice,
+  ].join('\n\n');
+}
+
+/** A whole proof, for such an agent. */
+export function renderVerdict(record: ProofRecord, maxChars: number): string {
+  const { verdict, reason } = record.proof;
+  if (verdict === 'broken' || verdict === 'weakened') return `Verdict: ${verdict}\n\n${renderAlarm(record, maxChars)}`;
+  if (verdict === 'unknown') return clipMiddle(`Verdict: unknown. Nothing is proved. ${reason}`, maxChars);
+  const gaps = renderGaps(record, record.root ?? '.');
+  const parts = [
+    `Verdict: ${verdict}. No test is broken.`,
+    renderProof(record),
+    gaps && `Changed lines that no test checks:\n${gaps}`,
+  ];
+  return clipMiddle(parts.filter(Boolean).join('\n'), maxChars);
 }
 
 /** The proof's lists, for the reviewer. */

@@ -16,7 +16,7 @@ const MAX_RUNS = 40;
 const MAX_AGE_MS = 24 * 3600 * 1000;
 /** Variables that differ from one terminal or window to the next. */
 const SESSION_VARIABLES =
-  /^(VSCODE_|TERM|SSH_|XDG_SESSION|DBUS_|GPG_|TMUX|ITERM|WINDOWID|GIT_ASKPASS|TICKMARK_|(OLD)?PWD$|SHLVL$|_$)/;
+  /^(VSCODE_|TERM|SSH_|XDG_SESSION|DBUS_|GPG_|TMUX|ITERM|WINDOWID|GIT_ASKPASS|TICKMARK_|CLAUDE|CODEX_|COPILOT_|CURSOR_|GEMINI_|(OLD)?PWD$|SHLVL$|_$)/;
 
 /** Changes with the variables, and with the files that no tree holds. */
 export function surroundingsOf(copy: Copy, env: Environment): string {

@@ -3,11 +3,11 @@ import { join, posix } from 'node:path';
 import { t } from '@vscode/l10n';
 import pLimit from 'p-limit';
 import { sameContent } from '../checkpoints/merge';
-import type { Difference } from '../checkpoints/types';
+import type { Content, Difference, Version } from '../checkpoints/types';
 import { Commit, changesSince, contentAt, GITS_AT_ONCE, submoduleAt } from '../copies/differences';
 import { digest } from '../util/digest';
 import { git, lineOf, topOf } from '../util/git';
-import type { Change, Trees } from './types';
+import type { Change, Overrides, Trees } from './types';
 
 const TRIES = 3;
 
@@ -18,14 +18,19 @@ async function mergeBaseWith(root: string, ref: string): Promise<string> {
   const commitOf = (name: string): Promise<string> => answerOf(root, 'rev-parse', '--verify', `${name}^{commit}`);
   // Git would take a ref that starts with a dash for an option.
   const [commit, merging] = await Promise.all([ref.startsWith('-') ? '' : commitOf(ref), commitOf('MERGE_HEAD')]);
-  if (!commit) throw new Error(t('“{0}” names no commit in this repository.', ref));
-  const base = await answerOf(root, 'merge-base', commit, 'HEAD', ...(merging ? [merging] : []));
+  const base = commit && (await answerOf(root, 'merge-base', commit, 'HEAD', ...(merging ? [merging] : [])));
   if (base) return base;
-  throw new Error(
-    (await answerOf(root, 'rev-parse', '--is-shallow-repository')) === 'true'
-      ? t('This clone is too shallow to show where your work left “{0}”. Run: git fetch --unshallow', ref)
-      : t('“{0}” has no commit in common with HEAD.', ref),
-  );
+  const cause = commit
+    ? t('“{0}” has no commit in common with HEAD.', ref)
+    : t('“{0}” names no commit in this repository.', ref);
+  if ((await answerOf(root, 'rev-parse', '--is-shallow-repository')) !== 'true') throw new Error(cause);
+  const remedy = process.env.GITHUB_ACTIONS
+    ? t('Add "fetch-depth: 0" under "with:" in the step that uses actions/checkout.')
+    : t(
+        'Run: {0}',
+        commit ? 'git fetch --unshallow' : "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'",
+      );
+  throw new Error(`${t('This clone is too shallow to show where your work left “{0}”.', ref)} ${remedy}`);
 }
 
 interface Found {
@@ -63,26 +68,52 @@ async function findSteady(commit: Commit): Promise<Found> {
   throw new Error(t('The files keep changing. Take the proof again once they are at rest.'));
 }
 
-/**
- * The working tree against its merge base with a git ref, with staged, unstaged and untracked work, in submodules too.
- * It writes nothing to the repository.
- */
-export async function gitTrees(cwd: string, ref: string): Promise<Trees> {
+/** A commit, or none for the empty tree, with the files that differed from it. Paths are from the repository's top. */
+export interface Base {
+  commit: string | undefined;
+  files?: Overrides;
+  /** Files whose old content is not known, and which are therefore the same in both trees. */
+  shared?: ReadonlySet<string>;
+}
+
+/** The working tree against a base, with staged, unstaged and untracked work, in submodules too. It writes nothing to git. */
+export async function treesSince(cwd: string, { commit: id, files = new Map(), shared }: Base): Promise<Trees> {
   const root = await topOf(cwd);
-  const commit = await Commit.open(root, await mergeBaseWith(root, ref));
+  const commit = await Commit.open(root, id);
   const { paths, parts } = await findSteady(commit);
-  const all = parts.flatMap(({ commit, prefix, changes }) => changes.map((change) => ({ commit, prefix, ...change })));
-  const changes = await pLimit(GITS_AT_ONCE).map(all, async ({ commit, prefix, path, before, after }) => ({
-    name: posix.join(prefix, path),
-    version: after && (await commit.versionOf(path, after)),
-    difference: { path: join(commit.top, path), before, after },
-  }));
+  const changed = new Map(
+    parts.flatMap(({ prefix, changes }) => changes.map((change) => [posix.join(prefix, change.path), change] as const)),
+  );
+  const versionOf = (name: string, content: Content | undefined): Promise<Version> | undefined => {
+    const { commit: owner = commit, prefix = '' } = parts.findLast((part) => name.startsWith(part.prefix)) ?? {};
+    return content && owner.versionOf(name.slice(prefix.length), content);
+  };
+  const changes = await pLimit(GITS_AT_ONCE).map(new Set([...changed.keys(), ...files.keys()]), async (name) => {
+    const path = join(root, name);
+    const after = changed.has(name) ? changed.get(name)?.after : await contentAt(path);
+    const before = shared?.has(name) ? after : files.has(name) ? files.get(name) : changed.get(name)?.before;
+    const now = await versionOf(name, after);
+    const old = sameContent(before, after)
+      ? now
+      : files.has(name)
+        ? await versionOf(name, before)
+        : commit.versions.get(name);
+    return {
+      name,
+      now,
+      old,
+      isAsCommitted: !files.has(name) && !shared?.has(name),
+      difference: { path, before, after },
+    };
+  });
 
   // The hash depends on the files alone, so a working tree keeps it once it is committed.
   const hash = async (reverted: readonly Difference[]): Promise<string> => {
     const putBack = new Set(reverted.map(({ path }) => path));
     const versions = new Map(commit.versions);
-    for (const { name, version } of changes.filter(({ difference }) => !putBack.has(difference.path))) {
+    for (const { name, now, old, isAsCommitted, difference } of changes) {
+      if (putBack.has(difference.path) && isAsCommitted) continue;
+      const version = putBack.has(difference.path) ? old : now;
       // A submodule's files are not listed, so one that is gone from it has to be.
       if (version || !versions.delete(name)) versions.set(name, version ?? { mode: '0', blob: '0' });
     }
@@ -90,12 +121,13 @@ export async function gitTrees(cwd: string, ref: string): Promise<Trees> {
   };
   const known = new Set(paths);
   const isCurrent = async (): Promise<boolean> => (await find(commit, '', true)).paths.every((path) => known.has(path));
-  const trees = {
-    root,
-    cwd: await realpath(cwd),
-    differences: changes.map(({ difference }) => difference),
-    hash,
-    isCurrent,
-  };
-  return trees;
+  const differences = changes
+    .map(({ difference }) => difference)
+    .filter(({ before, after }) => !sameContent(before, after));
+  return { root, cwd: await realpath(cwd), differences, hash, isCurrent };
+}
+
+/** The working tree against its merge base with a git ref. */
+export async function gitTrees(cwd: string, ref: string): Promise<Trees> {
+  return treesSince(cwd, { commit: await mergeBaseWith(await topOf(cwd), ref) });
 }

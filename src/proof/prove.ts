@@ -107,7 +107,8 @@ export async function runOldTree(given: ProveOptions): Promise<void> {
   const hash = await trees.hash(trees.differences);
   if (!hash || (await hasResults(given, hash))) return;
   // Files may be written while the copy is made, and the results must be those of the tree that the hash names.
-  const isCurrent = async (): Promise<boolean> => (await trees.hash(trees.differences)) === hash;
+  const isCurrent = async (): Promise<boolean> =>
+    (await trees.hash(trees.differences)) === hash && (await trees.isCurrent?.()) !== false;
   await inCopy({ ...given, trees: { ...trees, isCurrent } }, async (copy, options) => {
     const { old, keyOf, runAndKeep } = await openRuns(options, copy);
     const stage = {

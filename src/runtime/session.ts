@@ -24,7 +24,7 @@ import { messageOf } from '../util/errors';
 import type { Workspace } from '../workspace/workspace';
 import { launchIn, workspaceOf } from './isolation';
 import { compactMain, runMain, type Start } from './mainAgent';
-import { newProver } from './prove';
+import { newProver, type Ruling } from './prove';
 import { closeRun, recover } from './recovery';
 import type { Runtime } from './runtime';
 import { toolkitsOf } from './toolkits';
@@ -160,11 +160,12 @@ export class Session {
     return new Checker(run, this.runtime.settings.get('checks.timeout'));
   }
 
-  /** With `byUser`, the user has asked for this very proof. */
-  proverFor(run: Run, { byUser = false } = {}): Prover {
+  /** With `asked`, the user has asked for this very proof. */
+  proverFor(run: Run, asked?: Ruling): Prover {
     this.prover = newProver(this.runtime, run, {
+      ...asked,
       onProgress: (progress) => run.options.live({ type: 'proving', progress }),
-      wasApproved: (command, cwd) => byUser || wasApproved(run, command, cwd),
+      wasApproved: (command, cwd) => asked !== undefined || wasApproved(run, command, cwd),
     });
     return this.prover;
   }

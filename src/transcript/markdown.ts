@@ -14,7 +14,7 @@ import { Transcript } from './transcript';
 import { plainStep, undoNotes } from './words';
 
 /** A fence that the text cannot close. */
-function fenced(text: string, language = ''): string {
+export function fenced(text: string, language = ''): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);
   return `${fence}${language}\n${text.trimEnd()}\n${fence}`;

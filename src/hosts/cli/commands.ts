@@ -2,15 +2,10 @@
 import { t } from '@vscode/l10n';
 import type { Reversal } from '../../checkpoints/types';
 import { type ConfirmUndo, redo as takeBack, UndoCancelled } from '../../conversation/undo';
-import type { TestResult } from '../../proof/types';
 import { undoLatest } from '../../runtime/picks';
-import { proveWorkingTree } from '../../runtime/prove';
-import { proofFigures } from '../../transcript/proofWords';
 import { doubtQuestion, reversalLabels } from '../../transcript/undoLabels';
 import type { Workspace } from '../../workspace/workspace';
-import { drawProof } from './draw';
-import { INTERRUPTED, withRuntime } from './host';
-import { progressPrinter } from './progress';
+import { withRuntime } from './host';
 import { complain, err, out, printJson } from './screen';
 
 export function undo(conversationId: string, { json }: { json?: boolean }): Promise<number> {
@@ -56,46 +51,6 @@ export function dismiss(conversationId: string): Promise<number> {
     out.line(t('Dismissed. The changes stay in the files.'));
     return 0;
   });
-}
-
-const PROOF_EXIT_CODES = { proven: 0, intact: 0, broken: 1, weakened: 1, unknown: 2 };
-
-interface ProveFlags {
-  base: string;
-  suite?: string;
-  hunks?: boolean;
-  strict?: boolean;
-  json?: boolean;
-  details?: boolean;
-}
-
-export function prove(flags: ProveFlags): Promise<number> {
-  return withRuntime(
-    { settings: { 'proof.suite': flags.suite, 'proof.strength': flags.strict } },
-    async (runtime, signal) => {
-      let results: TestResult[] = [];
-      runtime.proofs.on((proof) => (results = proof.results));
-      try {
-        const record = await proveWorkingTree(runtime, flags, {
-          signal,
-          onProgress: progressPrinter(err),
-          onNotice: complain,
-        });
-        if (flags.details) printJson({ type: 'proved', ...record, results });
-        if (flags.json) printJson(record.proof);
-        else {
-          drawProof(out, record);
-          if (record.seconds !== undefined) out.line([`  ${proofFigures(record).join(' · ')}`, 'dim']);
-        }
-        const { verdict, untested } = record.proof;
-        // What could not be measured does not pass as tested.
-        return PROOF_EXIT_CODES[verdict] || (!flags.strict ? 0 : untested ? Math.sign(untested.length) : 2);
-      } catch (error) {
-        if (signal.aborted) return INTERRUPTED;
-        throw error;
-      }
-    },
-  );
 }
 
 export function signIn(name: string): Promise<number> {

@@ -1,5 +1,4 @@
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { t } from '@vscode/l10n';
 import { version } from '../../../package.json';
 import { normalizeBaseUrl } from '../../model/endpoint';
@@ -8,7 +7,7 @@ import { type SettingName, type SettingsSource, settingsSchema } from '../../run
 import { readJsonc } from '../../tools/userFiles';
 import { messageOf } from '../../util/errors';
 import { isRecord } from '../../util/json';
-import { realPath } from '../../util/paths';
+import { home } from './home';
 import { complain } from './screen';
 import { fileStore } from './stores';
 
@@ -17,7 +16,6 @@ const PREFIX = 'tickmark.';
 type Values = Record<string, unknown>;
 export type Overrides = Partial<Record<SettingName, unknown>>;
 
-export const home = realPath(resolve(process.env.TICKMARK_HOME || join(homedir(), '.tickmark')));
 export const settingsFile = join(home, 'settings.json');
 
 async function readSettings(file: string): Promise<Values> {

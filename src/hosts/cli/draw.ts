@@ -21,7 +21,7 @@ import { Transcript } from '../../transcript/transcript';
 import { askedBy, askTitle, canApply, plainStep, reviewTitle } from '../../transcript/words';
 import { isWithin, slashed } from '../../util/paths';
 import { displayPath } from '../../workspace/paths';
-import { home } from './config';
+import { home } from './home';
 import type { Screen, Span, Style } from './screen';
 
 const DIFF_STYLES: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan' };

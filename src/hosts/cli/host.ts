@@ -3,15 +3,16 @@ import { t } from '@vscode/l10n';
 import type { AskUser } from '../../agent/approvals';
 import { createRuntime, type Runtime } from '../../runtime/runtime';
 import type { McpPrompts } from '../../tools/mcp/host';
-import { configure, home, type Overrides } from './config';
+import { configure, type Overrides } from './config';
 import { drawAsk } from './draw';
+import { home } from './home';
 import { findKeyboard, Prompts } from './prompts';
 import { complain, err, out } from './screen';
 import { secretStore } from './stores';
 
 export const INTERRUPTED = 130;
-/** Commands that are being ended get this long, before the process ends without them. */
-export const WIND_DOWN_MS = 2000;
+/** How long checkpoints get to finish. */
+const WIND_DOWN_MS = 2000;
 
 export interface HostOptions {
   settings?: Overrides;

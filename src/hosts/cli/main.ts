@@ -1,124 +1,23 @@
 #!/usr/bin/env node
 import { setFlagsFromString } from 'node:v8';
 import { config as configureTranslations } from '@vscode/l10n';
-import { Command, CommanderError, Option } from 'commander';
-import { version } from '../../../package.json';
-import { approvalModeSchema } from '../../policy/rules';
-import { messageOf } from '../../util/errors';
-import { dismiss, prove, redo, signIn, undo } from './commands';
-import { WIND_DOWN_MS } from './host';
-import { loaded } from './loaded';
-import { run } from './run';
-import { err } from './screen';
-import { apply, branch, diff, discard, list } from './worktrees';
+import { agentNamed } from './hook/agents';
 
-const FAILED = 2;
-
-const ENVIRONMENT_HELP = `
-Environment:
-  TICKMARK_BASE_URL  the model's server, such as http://localhost:11434/v1
-  TICKMARK_MODEL     the model's name
-  TICKMARK_API_KEY   the server's key, if it needs one
-  TICKMARK_HOME      holds settings.json and all data (default: ~/.tickmark)`;
-
-function exitWith<Args extends unknown[]>(
-  command: (...args: Args) => Promise<number>,
-): (...args: Args) => Promise<void> {
-  return async (...args) => {
-    process.exitCode = await command(...args);
-  };
-}
-
-function program(): Command {
-  const tickmark = new Command('tickmark')
-    .description('A coding agent that works in the current folder. It plans, you approve, and "done" comes with proof.')
-    .version(version)
-    .addHelpText('afterAll', ENVIRONMENT_HELP)
-    .exitOverride();
-  tickmark
-    .command('run')
-    .description('do a task')
-    .argument('[task...]', 'the task, or - to read it from standard input')
-    .option('--plan', 'plan first, and change nothing until the plan is approved')
-    .option('--yes', 'approve the first plan, and nothing else')
-    .addOption(new Option('--approval <mode>', 'what waits for you').choices(approvalModeSchema.options))
-    .option('--continue <id>', 'go on with a conversation; with no task, take up the latest one that is not done')
-    .option('--worktree', 'work in a git worktree, and leave your files alone until `tickmark apply`')
-    .addOption(new Option('--attempts <count>', 'plan, then try the plan this many times').choices(['2', '3', '4']))
-    .option('--models <names>', 'the models or profiles for the attempts, with commas between')
-    .option('--json', 'print JSON Lines, of which the last is the result')
-    .action(exitWith(run));
-  tickmark
-    .command('undo')
-    .description("undo the file changes of a conversation's latest run")
-    .argument('<id>', 'the conversation')
-    .option('--json', 'print the result as JSON')
-    .action(exitWith(undo));
-  tickmark
-    .command('redo')
-    .description("take back a conversation's latest undo")
-    .argument('<id>', 'the conversation')
-    .option('--json', 'print the result as JSON')
-    .action(exitWith(redo));
-  tickmark
-    .command('dismiss')
-    .description("give up a conversation's unfinished tasks, and keep their changes")
-    .argument('<id>', 'the conversation')
-    .action(exitWith(dismiss));
-  const onWorktree = (name: string, description: string): Command =>
-    tickmark.command(name).description(description).argument('<id>', 'the conversation');
-  onWorktree('diff', "show the changes in a conversation's worktree that are not applied").action(exitWith(diff));
-  onWorktree('apply', "merge a worktree's changes into your files")
-    .option('--replace', 'first take out another attempt at the same plan, if one is applied')
-    .option('--json', 'print the result as JSON')
-    .action(exitWith(apply));
-  onWorktree('branch', "keep a worktree's changes as a branch")
-    .argument('<name>', 'the new branch')
-    .action(exitWith(branch));
-  onWorktree('discard', "remove a conversation's worktree, and those of its attempts")
-    .option('--force', 'even with changes that are not applied')
-    .action(exitWith(discard));
-  tickmark
-    .command('list')
-    .description("list this folder's conversations")
-    .option('--json', 'print JSON Lines')
-    .action(exitWith(list));
-  tickmark
-    .command('loaded')
-    .description('list the instructions, rules, commands, skills and hooks that load here, and those that are skipped')
-    .option('--json', 'print JSON Lines')
-    .action(exitWith(loaded));
-  tickmark
-    .command('prove')
-    .description('say which tests the working tree has fixed, broken or weakened; needs no model')
-    .option('--base <ref>', 'the git ref to compare with', 'HEAD')
-    .option('--suite <command>', 'the command that runs all tests (default: found in the project)')
-    .option('--strict', 'also fail if a changed line is not checked by any test')
-    .option('--hunks', 'try every wrong version of the changed lines, however long that takes')
-    .option('--json', 'print the proof as JSON')
-    .addOption(new Option('--details', 'first print a JSON line with every test and the cost').implies({ json: true }))
-    .action(exitWith(prove));
-  tickmark
-    .command('sign-in')
-    .description('sign in to a remote MCP server')
-    .argument('<server>', 'its name')
-    .action(exitWith(signIn));
-  return tickmark;
-}
+/** Commands that are being ended get this long, before the process ends without them. */
+const WIND_DOWN_MS = 2000;
 
 async function main(): Promise<void> {
   // V8 would spend over a second optimising the bash grammar's WebAssembly, and the process would wait for that to exit.
   setFlagsFromString('--liftoff-only');
-  try {
-    if (new Intl.Locale(Intl.DateTimeFormat().resolvedOptions().locale).maximize().script === 'Hans') {
-      configureTranslations({ contents: (await import('../../../l10n/bundle.l10n.zh-cn.json')).default });
-    }
-    await program().parseAsync();
-  } catch (error) {
-    // Commander has printed its own message, or the help that was asked for.
-    if (!(error instanceof CommanderError)) err.line([messageOf(error), 'red']);
-    process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : FAILED;
+  if (new Intl.Locale(Intl.DateTimeFormat().resolvedOptions().locale).maximize().script === 'Hans') {
+    configureTranslations({ contents: (await import('../../../l10n/bundle.l10n.zh-cn.json')).default });
   }
+  // Another agent waits for its hook twice in every turn, so that does not load the rest of the program.
+  const [command, name, ...rest] = process.argv.slice(2);
+  const agent = command === 'hook' && rest.length === 0 && agentNamed(name);
+  process.exitCode = agent
+    ? await (await import('./hook/answer')).answerHook(agent)
+    : await (await import('./program')).runProgram();
   setTimeout(() => process.stdout.write('', () => process.exit()), WIND_DOWN_MS).unref();
 }
 

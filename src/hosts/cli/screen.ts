@@ -72,6 +72,7 @@ export function complain(text: string): void {
   err.line([text, 'yellow']);
 }
 
+/** A CI system takes `##[` anywhere in a line for the start of a command. */
 export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value)}\n`);
+  process.stdout.write(`${JSON.stringify(value).replaceAll('##[', '#\\u0023[')}\n`);
 }

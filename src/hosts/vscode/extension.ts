@@ -16,6 +16,7 @@ import { editorMcp } from './mcp';
 import { editorModel } from './models/editorModel';
 import { markUntested } from './proof/gutter';
 import { publishResults } from './proof/testing';
+import { offerProofAsTool } from './proof/tool';
 import { registerRunCommands } from './runCommands';
 import { activateSchedules } from './schedules';
 import { registerSetupCommands } from './setupCommands';
@@ -48,6 +49,7 @@ export function activate(context: vscode.ExtensionContext): TickmarkApi {
   watchForStaleness(host);
   markUntested(host, chat);
   publishResults(host);
+  offerProofAsTool(host);
   registerRunCommands(host, chat);
   registerSetupCommands(host);
   activateSchedules(host);

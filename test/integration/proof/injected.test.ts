@@ -24,6 +24,7 @@ describe('the files that run inside a suite', () => {
       'bin/bun',
       'bin/poetry',
       'jvm/gradle.sh',
+      '../../../scripts/action.sh',
     ],
   ]) {
     it(`pass ${program} ${args[0]}`, () => {

@@ -78,6 +78,10 @@ export function effectOf({ command, folder, event, rewrites }: Hook, cwd: string
   };
 }
 
+/** Whether the command is the one that adds the proof to another agent. */
+export const isOwnHook = (command: string): boolean =>
+  /\btickmark(\.js)?['"]? hook (claude|codex|cursor|copilot|gemini)$/.test(command.trim());
+
 export const describeHook = ({ title, command }: Hook): string => `${title}: ${oneLine(command, 200)}`;
 
 function matcherOf(matcher: string): Hook['matches'] {
@@ -143,6 +147,10 @@ export async function findHooks(places: Places, inventory: Inventory): Promise<H
     }
   }
   return hooks.filter((hook) => {
+    if (isOwnHook(hook.command)) {
+      inventory.skipped(hook, `${describeHook(hook)} — ${t('Tickmark’s own runs have the proof already.')}`);
+      return false;
+    }
     // A repository may not switch off the user's own guards.
     const off = switches.find(({ isPersonal }) => isPersonal || hook.folder);
     if (off) inventory.skipped(hook, `${describeHook(hook)} — ${t('{0} turns hooks off.', off.path)}`);

@@ -1,0 +1,31 @@
+import { t } from '@vscode/l10n';
+import * as vscode from 'vscode';
+import * as z from 'zod';
+import { renderVerdict } from '../../../plan/render';
+import { proveWorkingTree } from '../../../runtime/prove';
+import type { Host } from '../host';
+
+const RESULT_CHARS = 8_000;
+const inputSchema = z.object({ base: z.string().trim().optional() });
+
+/** Lets the editor's own agent, such as Copilot's, call the proof. The editor asks the user first. */
+export function offerProofAsTool({ context, runtime, log }: Host): void {
+  const tool: vscode.LanguageModelTool<unknown> = {
+    prepareInvocation: () => ({ invocationMessage: t('Proving the changes with the project’s tests') }),
+    async invoke({ input }, token) {
+      const cancelled = new AbortController();
+      const listening = token.onCancellationRequested(() => cancelled.abort());
+      try {
+        // The tests run on the files on disk.
+        await vscode.workspace.saveAll(false);
+        const listener = { signal: cancelled.signal, onProgress() {}, onNotice: (text: string) => log.warn(text) };
+        const record = await proveWorkingTree(runtime, { base: inputSchema.parse(input).base || 'HEAD' }, listener);
+        const text = runtime.secrets.redact(renderVerdict(record, RESULT_CHARS));
+        return new vscode.LanguageModelToolResult([new vscode.LanguageModelTextPart(text)]);
+      } finally {
+        listening.dispose();
+      }
+    },
+  };
+  context.subscriptions.push(vscode.lm.registerTool('tickmark_prove', tool));
+}
