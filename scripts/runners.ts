@@ -53,14 +53,3 @@ export function getGitCrypt(): string {
   const folder = installed('git-crypt', ['git-crypt'], (at) => run(at, 'sh', '-ec', script));
   return join(folder, 'usr', 'bin');
 }
-
-export const getActionlint = (): string => programFolder('actionlint', 'actionlint');
-
-/** The folders for PATH that hold the agents which the proof can be added to, and the Node.js that they need. */
-export function getAgents(): string[] {
-  const packages = ['@anthropic-ai/claude-code', '@openai/codex', '@google/gemini-cli', '@github/copilot', 'node@22'];
-  const folder = installed('agents', packages, (at) =>
-    run(at, 'npm', 'install', '--prefix', at, '--no-audit', '--no-fund', ...packages),
-  );
-  return [join(folder, 'node_modules', '.bin')];
-}

@@ -4,11 +4,12 @@ import { realpathSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { projectRoot } from '../../scripts/programs';
-import { getActionlint, getAgents, getBubblewrap, getLinters } from '../../scripts/runners';
+import { getBubblewrap, getLinters } from '../../scripts/runners';
 import { commandLine, installedProgram } from '../integration/cli/support';
 import { commitAll } from '../support/repository';
 import { writeFiles } from '../support/scratch';
 import { SUMS } from '../support/sums';
+import { getActionlint, getAgents } from './tools';
 
 const run = promisify(execFile);
 
@@ -35,7 +36,6 @@ describe('the hook in a real agent', () => {
       const { code, told } = JSON.parse(stdout);
       assert.deepEqual([code, /Broken: .*halves/.test(told[0]), new Set(told).size], [0, true, 1], stdout);
       assert.match(c.read('sums.js'), /a \* 0\.5/);
-      if (process.env.SHOW) console.log(stdout.slice(-1500));
     });
   }
 });

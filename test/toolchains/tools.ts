@@ -42,3 +42,10 @@ const DEBIAN = [
   ...['ruby-rspec', 'ruby-bundler', 'rake', 'phpunit', 'cmake', 'make', 'gcc', 'libc6-dev'],
 ];
 export const getDebian = () => fromDebian('debian', DEBIAN);
+
+export const getActionlint = () => programFolder('actionlint', 'actionlint');
+/** The agents that the proof can be added to. They need a newer Node.js than Tickmark does. */
+export const getAgents = () => [
+  programFolder('node22', 'nodejs=22'),
+  programsOf('agents', ['@anthropic-ai/claude-code', '@openai/codex', '@google/gemini-cli', '@github/copilot']),
+];
