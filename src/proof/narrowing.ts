@@ -1,17 +1,22 @@
 // A crossed pairing differs from the tree with the same code only in its tests. So it needs only those that changed.
 import { t } from '@vscode/l10n';
+import { hunksBetween } from '../checkpoints/merge';
 import type { Runs } from './compare';
 import { patienceAfter } from './hangs';
 import { singleTestsOf } from './parts';
+import { languageOf } from './paths';
 import { sizeOf } from './progress';
 import { hasRun, type Run, sightingsIn, type Test } from './results';
 import type { Selection, Tree } from './runners/runner';
+import { writtenAlike } from './sources';
 import type { RunSuite } from './suite';
 import { testFilesReachedBy } from './testReach';
 import type { Change, Overrides } from './types';
 
 /** More names might not fit in one argument. */
 const MAX_NAMED_TESTS = 200;
+
+const IMPORT = /^\s*($|(import|from)\b|(const|let|var) .*require\()/;
 
 const testFilesOf = (runs: readonly Run[]): Set<string> =>
   new Set(runs.flatMap(({ tests }) => tests.flatMap(({ name, file }) => (name && file ? file : []))));
@@ -23,23 +28,41 @@ export function selectionOf(tests: readonly Test[], run: Run): Selection {
   return tests.length <= MAX_NAMED_TESTS && tests.every(({ name }) => name) ? { leftOut, tests } : { leftOut };
 }
 
-/** The files of tests that the changes to the tests cannot reach. */
-export function unreachedFiles(changes: readonly Change[], { before, after }: Runs, trees: readonly Tree[]): string[] {
+/** What each crossed pairing needs to run. Undefined stands for the whole suite. */
+export function crossedSelections(
+  changes: readonly Change[],
+  { before, after }: Runs,
+  trees: readonly [old: Tree, now: Tree],
+): Partial<Record<'oldTests' | 'oldCode', Selection>> {
   // A narrowed run has no linter, and a failing one may have been mended on either side.
-  if (before.parts.some(({ role, exitCode }) => role === 'lint' && exitCode !== 0)) return [];
+  if (before.parts.some(({ role, exitCode }) => role === 'lint' && exitCode !== 0)) return {};
   const testFiles = testFilesOf([before, after]);
   const paths = changes.map(({ path }) => path);
   const reached = testFilesReachedBy(paths, testFiles, trees);
-  if (!reached) return [];
+  if (!reached) return {};
   // A changed test can mend another from afar, by patching what they share. So whatever looks fixed runs too.
-  const now = sightingsIn(after);
+  const [was, now] = [sightingsIn(before), sightingsIn(after)];
   for (const test of before.tests) if (test.status === 'fail' && now(test).outcome !== 'fail') reached.add(test.file);
-  return [...testFiles].filter((path) => !reached.has(path));
+  const leftOut = [...testFiles].filter((path) => !reached.has(path));
+  const byFile = leftOut.length > 0 ? { leftOut } : undefined;
+
+  // The old code raises no alarm, and only tells which tests show the change. Where tests were just added, those are it.
+  const onlyAdds = changes.every(({ path, before: old, after: added }) => {
+    const hunks = hunksBetween(added?.bytes ?? Buffer.of(), old?.bytes ?? Buffer.of());
+    return languageOf(path) && hunks.every(({ lines }) => lines.every((line) => IMPORT.test(line)));
+  });
+  const isAsBefore = writtenAlike(...trees);
+  const tests = onlyAdds ? after.tests.filter((test) => reached.has(test.file) && hasRun(test)) : [];
+  const own = tests.filter((test) => was(test).outcome !== 'pass' || isAsBefore(test) === false);
+  return {
+    oldTests: byFile,
+    oldCode: own.length > 0 && own.length <= MAX_NAMED_TESTS ? { leftOut, tests: own } : byFile,
+  };
 }
 
 export interface Narrowing {
   run: RunSuite;
-  leftOut: readonly string[];
+  only: Selection | undefined;
   timeoutSeconds: number;
 }
 
@@ -54,7 +77,7 @@ interface Sources {
  * code. Whatever the narrowing itself may have caused is settled by the whole suite.
  */
 export async function runCrossed(
-  { run, leftOut, timeoutSeconds }: Narrowing,
+  { run, only, timeoutSeconds }: Narrowing,
   overrides: Overrides,
   like: Sources,
   pairing: 'oldTests' | 'oldCode',
@@ -63,17 +86,21 @@ export async function runCrossed(
   const text =
     pairing === 'oldTests' ? t('Running the old tests on the new code') : t('Running the new tests on the old code');
   const runWhole = (): Promise<Run> => run(overrides, { patience, stage: { text, size: sizeOf(like.tests) } });
-  if (leftOut.length === 0) return runWhole();
-  const isLeftOut = new Set(leftOut);
-  const stage = { text, size: { tests: like.tests.tests.filter(({ file }) => !isLeftOut.has(file)).length } };
-  const narrow = await run(overrides, { only: { leftOut }, patience, stage });
-  const ran = new Set(narrow.tests.filter(hasRun).map(({ file }) => file));
-  if (leftOut.every((file) => ran.has(file))) return narrow;
+  if (!only) return runWhole();
+  const [leftOut, named] = [new Set(only.leftOut), only.tests && new Set(only.tests.map(({ id }) => id))];
+  // A file that does not load has no name, and says something of all its tests.
+  const isWanted = ({ id, file, name }: Test): boolean => !leftOut.has(file) && (!named || !name || named.has(id));
+  const stage = { text, size: { tests: like.tests.tests.filter(isWanted).length } };
+  const narrow = await run(overrides, { only, patience, stage });
+  const ran = new Set(narrow.tests.filter(hasRun).map(({ id }) => id));
+  const others = like.tests.tests.filter((test) => hasRun(test) && !isWanted(test));
+  // The runner cannot leave tests out.
+  if (others.length > 0 && others.every(({ id }) => ran.has(id))) return narrow;
 
   const [seen, onSameCode] = [sightingsIn(narrow), sightingsIn(like.code)];
   const singles = singleTestsOf([like.tests, like.code]);
   const expected = [
-    ...like.tests.tests.filter((test) => hasRun(test) && !isLeftOut.has(test.file)),
+    ...like.tests.tests.filter((test) => hasRun(test) && isWanted(test)),
     ...like.tests.parts.filter(({ id, role }) => singles.has(id) && role === 'test'),
   ];
   const isMissing = (test: Test): boolean => /absent|skip/.test(seen(test).outcome);
@@ -95,10 +122,7 @@ export async function runCrossed(
   return {
     ...narrow,
     isNarrowed: true,
-    tests: [
-      ...narrow.tests.filter(({ file }) => !isLeftOut.has(file)),
-      ...like.code.tests.filter(({ file }) => isLeftOut.has(file)),
-    ],
+    tests: [...narrow.tests.filter(isWanted), ...like.code.tests.filter((test) => !isWanted(test))],
     parts: [...narrow.parts, ...like.code.parts.filter(({ id, role }) => role === 'lint' && !started.has(id))],
   };
 }

@@ -5,7 +5,7 @@ import { forgetRuns, lastSize, loadRun, saveRefusal } from './cache';
 import type { Pairing, Runs } from './compare';
 import { firstPatience, patienceAfter } from './hangs';
 import { type KeptRuns, openRuns } from './keptRuns';
-import { runCrossed, unreachedFiles } from './narrowing';
+import { crossedSelections, runCrossed } from './narrowing';
 import { unreachedPackages, withoutPackages } from './packages';
 import { isRunnerConfiguration, liesIn } from './paths';
 import { sizeOf } from './progress';
@@ -13,7 +13,7 @@ import { followingRenames, reversed } from './renames';
 import type { Run, Test } from './results';
 import type { Tree } from './runners/runner';
 import { type Sides, sidesOf } from './sides';
-import { bodyOf, nearnessIn, type Sources, spelledOutIn } from './sources';
+import { nearnessIn, type Sources, spelledOutIn, writtenAlike } from './sources';
 import { mayBeDisturbed } from './strength/disturbance';
 import type { Coverage, Probes } from './strength/probes';
 import type { RunOptions, RunSuite } from './suite';
@@ -75,13 +75,8 @@ export async function runPairings(options: ProveOptions, copy: Copy, probes?: Pr
   const stored = whole ?? (skipped.length > 0 ? await loadRun(cacheFolder, oldKey) : undefined);
   const run: RunSuite = (overrides, how) => kept.run(overrides, { ...how, skipped });
 
-  const isSame = (test: Test): boolean => {
-    if (!old.has(test.file)) return true;
-    const [was, is] = [oldTree, newTree].map(({ read }) =>
-      bodyOf({ ...test, line: undefined }, read(test.file))?.trim(),
-    );
-    return was !== undefined && was === is;
-  };
+  const isAsBefore = writtenAlike(oldTree, newTree);
+  const isSame = (test: Test): boolean => !old.has(test.file) || isAsBefore(test) === true;
   const like = (other: Run, same?: typeof isSame): RunOptions => ({
     patience: patienceAfter(other, timeoutSeconds, same),
   });
@@ -124,14 +119,15 @@ export async function runPairings(options: ProveOptions, copy: Copy, probes?: Pr
   const overrides = { before: old, after: new Map(), oldTests: old, oldCode: old };
   const runs = { before, after, oldTests: before, oldCode: before };
   const cross = async (): Promise<void> => {
-    const leftOut = options.runsEverything ? [] : unreachedFiles(tests, runs, [oldTree, newTree]);
-    const narrowing = { run, leftOut, timeoutSeconds };
+    const selections = options.runsEverything ? {} : crossedSelections(tests, runs, [oldTree, newTree]);
+    const runOne = (pairing: 'oldTests' | 'oldCode', like: { tests: Run; code: Run }): Promise<Run> =>
+      runCrossed({ run, only: selections[pairing], timeoutSeconds }, overrides[pairing], like, pairing);
     overrides.oldTests = followingRenames(tests, code);
-    runs.oldTests = await runCrossed(narrowing, overrides.oldTests, { tests: runs.before, code: after }, 'oldTests');
+    runs.oldTests = await runOne('oldTests', { tests: runs.before, code: after });
     // Deleting tests adds none that could fail on the old code.
     if (!tests.some((change) => change.after)) return;
     overrides.oldCode = new Map([...followingRenames(tests.map(reversed), code.map(reversed)), ...putBack(code)]);
-    runs.oldCode = await runCrossed(narrowing, overrides.oldCode, { tests: after, code: runs.before }, 'oldCode');
+    runs.oldCode = await runOne('oldCode', { tests: after, code: runs.before });
   };
   // After a hang no other pairing could change the verdict, and each might take as long.
   const isCrossed = tests.length > 0 && code.length > 0 && after.exitCode !== null;

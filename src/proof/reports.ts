@@ -22,6 +22,7 @@ export const RUNNERS: readonly Runner[] = [leftOut, python, node, bun, go, cargo
 
 /** How the name of every report starts. Each part adds its own step, which ends with a dash. */
 export const FIRST_STEP = '0-';
+const NO_REPORTS = /^(\.git|node_modules|site-packages|__pycache__)$/;
 const OUTPUT_END_BYTES = 4_000;
 
 interface Written {
@@ -35,7 +36,7 @@ async function filesSince(folder: string, since: number, matches: (name: string)
   const visit = async (parent: string): Promise<void> => {
     for (const item of await readdir(parent, { withFileTypes: true }).catch(() => [])) {
       const path = join(parent, item.name);
-      if (item.isDirectory() && item.name !== '.git') await visit(path);
+      if (item.isDirectory() && !NO_REPORTS.test(item.name)) await visit(path);
       else if (item.isFile() && matches(item.name)) found.push({ path, at: (await lstat(path)).mtimeMs });
     }
   };

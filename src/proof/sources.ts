@@ -48,6 +48,18 @@ export function bodyOf(test: Test, source: string): string | undefined {
   return lines[first]?.includes(name) ? lines.slice(first, endOf(lines, first)).join('\n') : undefined;
 }
 
+/** Tells whether a test has the same text in both trees. Undefined if it cannot be found in the new one. */
+export function writtenAlike(oldTree: Tree, newTree: Tree): (test: Test) => boolean | undefined {
+  const texts = new Map<string, string[]>();
+  return (test) => {
+    const both = texts.get(test.file) ?? [oldTree.read(test.file), newTree.read(test.file)];
+    texts.set(test.file, both);
+    if (both[0] === both[1]) return true;
+    const [was, is] = both.map((source) => bodyOf({ ...test, line: undefined }, source)?.trim());
+    return is === undefined ? undefined : was === is;
+  };
+}
+
 export function nearnessIn(changes: readonly Change[], oldTests: readonly Test[]): (test: Test) => number {
   const nearness = new Map<string, number>();
   for (const { path, before, after } of changes) {

@@ -10,6 +10,8 @@ const LOADED_FOR_ALL = /(^|\/)(__mocks__\/|[^/]*(setup|teardown|environment|sett
 /** pytest calls the hooks of any conftest.py for all tests. Only its fixtures keep to its folder. */
 const PYTEST_HOOK = /^(def )?pytest_\w+/m;
 
+const NAMED_AS_TESTS = /^test_.*\.py$|_test\.(py|go)$|\.(test|spec)\.[cm]?[jt]sx?$/;
+
 const wordPattern = (words: readonly string[]): RegExp =>
   new RegExp(String.raw`(?<![\w-])(${words.map((word) => word.replace(/\W/g, '\\$&')).join('|')})(?![\w-])`);
 
@@ -19,6 +21,23 @@ function wordsFor(path: string): string[] {
   if (languageOf(path) && !/fixtures?|data/i.test(dir))
     return [/^(index|__init__)$/.test(name) ? posix.basename(dir) : name];
   return [name, ...dir.split('/').filter((folder) => !/^(tests?|__tests__|src|)$/.test(folder))];
+}
+
+/** The files of tests in a Go package, and in all that import it, step by step. */
+function goTestsImporting(folder: string, trees: readonly Tree[]): string[] {
+  const files = trees.flatMap(({ files: all, read }) =>
+    all
+      .filter((path) => path.endsWith('.go'))
+      .map((path) => ({ path, head: read(path).split(/^(?:func|type|var|const) /m, 1)[0] })),
+  );
+  const folders = new Set([folder || '.']);
+  for (const each of folders) {
+    // Only go.mod knows the name of a module's top package, so any import may be that.
+    const isModule = trees.some(({ read }) => read(posix.join(each, 'go.mod')));
+    for (const { path, head = '' } of files)
+      if (isModule || head.includes(`/${posix.basename(each)}"`)) folders.add(posix.dirname(path));
+  }
+  return files.map(({ path }) => path).filter((path) => path.endsWith('_test.go') && folders.has(posix.dirname(path)));
 }
 
 /** Of `testFiles`, those that these changed files reach. Undefined if they may reach any. */
@@ -35,9 +54,16 @@ export function testFilesReachedBy(
   const textOf = (path: string): string => trees.map(({ read }) => read(path)).join('\n');
   const texts = new Map([...sources, ...settings].map((path) => [path, textOf(path)]));
 
+  const goFolders = new Set<string>();
   for (const path of reached) {
     const { dir, base } = posix.parse(path);
-    const isTests = testFiles.has(path);
+    // A file of tests that this suite does not run is no helper either.
+    const isTests = testFiles.has(path) || NAMED_AS_TESTS.test(base);
+    if (!isTests && path.endsWith('.go') && !path.includes('testdata/')) {
+      if (!goFolders.has(dir)) for (const other of goTestsImporting(dir, trees)) reached.add(other);
+      goFolders.add(dir);
+      continue;
+    }
     const isForAll = !isTestPath(path) || isRunnerConfiguration(path) || LOADED_FOR_ALL.test(path);
     if (path.endsWith('.rs') || (!isTests && isForAll)) return undefined;
     if (base === 'conftest.py' && PYTEST_HOOK.test(textOf(path))) return undefined;

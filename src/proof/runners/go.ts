@@ -77,7 +77,7 @@ export const go: Runner = {
     const folders = new Set(wanted.map((path) => join(seenAt, path, '..')));
     return {
       TICKMARK_GO_RUN: names.size > MAX_NAMES ? '' : `^(${[...names].join('|')})$`,
-      TICKMARK_GO_FOLDERS: folders.size > MAX_NAMES ? '' : [...folders].join('\n'),
+      TICKMARK_GO_FOLDERS: folders.size > MAX_NAMES ? '' : [...folders].join('\n') || '-',
     };
   },
   report: { extension: '.go', parse },

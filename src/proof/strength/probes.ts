@@ -1,7 +1,7 @@
 // Coverage of the changed lines. In the copy, each of their statements first tells that it runs, so no tool, source map
 // or setting of the project is needed. Every line keeps its number.
 import { readFile } from 'node:fs/promises';
-import { join, type ParsedPath, posix } from 'node:path';
+import { join, posix } from 'node:path';
 import * as z from 'zod';
 import type { Content } from '../../checkpoints/types';
 import { parseJson } from '../../util/json';
@@ -21,9 +21,10 @@ type Hit = z.infer<typeof hitSchema>;
 
 /** A probe is silent in a browser, in a container, and in a process that does not get the suite's variables. */
 const RUNS_ELSEWHERE = /\b(bun|deno|playwright|cypress|karma|puppeteer|selenium|docker|electron|wrangler|browser)\b/;
+const HELPER = /conftest|helper|util|support|setup/i;
 const dropsVariables = (text: string): boolean =>
   /subprocess|child_process|\bexeca\b|os\/exec/.test(text) &&
-  /\b[Ee]nv ?[=:]/.test(text) &&
+  /\b[Ee]nv ?[=:] ?(\{|dict\(|\[\]string)/.test(text) &&
   !/process\.env|[eE]nviron/.test(text);
 
 export interface Coverage {
@@ -105,15 +106,17 @@ export async function probesFor(targets: readonly Target[], tree: Tree, suite: s
   };
   const coverageIn = (run: Run): Coverage => {
     const testsOfHit = testsByHit(run);
-    const texts = tree.files.filter((path) => isTestPath(path) && languageOf(path)).map((path) => tree.read(path));
+    const ran = new Set([...run.tests, ...run.parts].map(({ file }) => file));
+    const takesPart = (path: string): boolean => ran.has(path) || (isTestPath(path) && HELPER.test(path));
+    const texts = tree.files.filter((path) => languageOf(path) && takesPart(path)).map((path) => tree.read(path));
     const isPartial = RUNS_ELSEWHERE.test(run.parts.map(({ name }) => name).join('\n')) || texts.some(dropsVariables);
     const seen = new Set(
       [...places.values()].flatMap(({ probe, loaded, path }) => (hits.has(probe) || hits.has(loaded) ? path : [])),
     );
-    // A test that names a file which never seems to load may run it in a way of its own.
-    const isNamed = ({ name, base }: ParsedPath): boolean =>
-      texts.some((text) => mentions(text, name) || mentions(text, base));
-    const silent = new Set([...probed.keys()].filter((path) => !seen.has(path) && isNamed(posix.parse(path))));
+    // A test that spells out the name of a file which never seems to load may run it in a way of its own.
+    const isNamed = (path: string): boolean =>
+      !path.endsWith('.go') && texts.some((text) => mentions(text, posix.basename(path)));
+    const silent = new Set([...probed.keys()].filter((path) => !seen.has(path) && isNamed(path)));
     return {
       testsOf(unit) {
         const place = places.get(unit);

@@ -111,10 +111,10 @@ describe('the tests that a proof runs', () => {
       const { trees, options } = changeIn(language, files(0, [NEIGHBOUR]), files(1, [NEIGHBOUR, ['fixed', 'a', 1]]));
       const suite = options.suite?.replace('calc.test.js', '*.test.js');
       assertProof(await proofOf(trees, { ...options, ...(suite && { suite }) }), 'proven', { fixed: ['fixed'] });
-      // Its neighbour runs in the four pairings and not in the rerun. The other file runs on the two plain trees.
+      // Its neighbour runs on the two plain trees and with the old tests, and not in the rerun. The other file runs on the two plain trees.
       assert.deepEqual(
         ['neighbour', 'other'].map((name) => readFileSync(join(folder, name), 'utf8').length),
-        [4, 2],
+        [3, 2],
       );
     });
   }

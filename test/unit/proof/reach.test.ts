@@ -23,8 +23,12 @@ describe('the files of tests that a change to the tests reaches', () => {
     '__tests__/g.test.js': '',
     '__tests__/__snapshots__/g.test.js.snap': '',
     '__mocks__/fs.js': '',
+    'testutil/fake.go': '',
+    'app/app.go': 'import "m/testutil"',
+    'app/h_test.go': '',
+    'lone/i_test.go': '',
   };
-  const testFiles = new Set(Object.keys(files).filter((path) => /test_|\.test\.js$/.test(path)));
+  const testFiles = new Set(Object.keys(files).filter((path) => /test_|[._]test\.(js|go)$/.test(path)));
   for (const [changed, expected] of [
     ['tests/test_a.py', 'a'],
     ['tests/test_b.py', 'bd'],
@@ -32,6 +36,8 @@ describe('the files of tests that a change to the tests reaches', () => {
     ['tests/golden/b.txt', 'bcd'],
     ['tests/db/conftest.py', 'e'],
     ['__tests__/__snapshots__/g.test.js.snap', 'g'],
+    ['testutil/fake.go', 'h'],
+    ['tests/slow/test_not_run.py', ''],
     ['tests/web/conftest.py'],
     ['tests/plugin.py'],
     ['tests/unnamed.py'],
@@ -40,7 +46,7 @@ describe('the files of tests that a change to the tests reaches', () => {
   ]) {
     it(`are ${expected ?? 'all'} for ${changed}`, () => {
       const reached = testFilesReachedBy([changed], testFiles, [treeOf(files)]);
-      const letters = reached && [...reached].map((path) => /(\w)(\.test)?\.\w+$/.exec(path)[1]);
+      const letters = reached && [...reached].map((path) => /([a-z])([._]test)?\.\w+$/.exec(path)[1]);
       assert.equal(letters?.sort().join(''), expected);
     });
   }
