@@ -3,6 +3,7 @@ const known = [
   'cli',
   'agent',
   'proof',
+  'hook',
   'worktree',
   'sandbox',
   'soak',
