@@ -16,13 +16,24 @@ function timed(args, input) {
   return performance.now() - start;
 }
 const hook = (name) =>
-  timed([join(projectRoot, 'bin/tickmark.js'), 'hook', 'claude'], JSON.stringify({ hook_event_name: name, session_id: 's', cwd }));
+  timed(
+    [join(projectRoot, 'bin/tickmark.js'), 'hook', 'claude'],
+    JSON.stringify({ hook_event_name: name, session_id: 's', cwd }),
+  );
 
 execFileSync(process.execPath, ['esbuild.mjs', '--cli', '--production'], { cwd: projectRoot });
 hook('UserPromptSubmit');
 // The first prompt starts the old tree's run, which would share the cores with what is timed.
 setTimeout(() => {
-  const rounds = Array.from({ length: ROUNDS }, () => ({ node: timed(['-e', '']), prompt: hook('UserPromptSubmit'), stop: hook('Stop') }));
-  const [node, prompt, stop] = ['node', 'prompt', 'stop'].map((name) => Math.round(median(rounds.map((round) => round[name]))));
-  console.log(`Node.js starts in ${node} ms. The hook adds ${prompt - node} ms to the prompt and ${stop - node} ms to the stop.`);
+  const rounds = Array.from({ length: ROUNDS }, () => ({
+    node: timed(['-e', '']),
+    prompt: hook('UserPromptSubmit'),
+    stop: hook('Stop'),
+  }));
+  const [node, prompt, stop] = ['node', 'prompt', 'stop'].map((name) =>
+    Math.round(median(rounds.map((round) => round[name]))),
+  );
+  console.log(
+    `Node.js starts in ${node} ms. The hook adds ${prompt - node} ms to the prompt and ${stop - node} ms to the stop.`,
+  );
 }, 10_000);

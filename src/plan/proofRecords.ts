@@ -44,6 +44,7 @@ export function combined(parts: [root: string, record: ProofRecord][]): ProofRec
       strength: {
         lines: sum(({ strength }) => strength?.lines),
         unchecked: sum(({ strength }) => strength?.unchecked),
+        unseen: sum(({ strength }) => strength?.unseen),
         tried: sum(({ strength }) => strength?.tried),
         cutShort: sum(({ strength }) => strength?.cutShort),
         seconds: sum(({ strength }) => strength?.seconds),

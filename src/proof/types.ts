@@ -78,6 +78,8 @@ export type Gap = Untested & { text: string };
 const strengthSchema = z.object({
   lines: z.number(),
   unchecked: z.number(),
+  /** Those of which it is not even known whether a test runs them. */
+  unseen: z.number(),
   /** Those on which a wrong version was tried, and those for which the time did not last. */
   tried: z.number(),
   cutShort: z.number(),

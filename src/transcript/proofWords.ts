@@ -121,9 +121,10 @@ export function gapReason({ why, change }: Pick<Untested, 'why' | 'change'>): st
 /** What there is to say of a proof besides its lists. */
 export function proofNotes({ notes, strength }: ProofRecord): string[] {
   if (!strength) return notes;
-  const { lines, tried, cutShort, closed } = strength;
+  const { lines, tried, unseen, cutShort, closed } = strength;
   const measured = [
     closed.length > 0 && t('Now checked by a test: {0}', closed.map(gapPlace).join(t(', '))),
+    unseen > 0 && t('For {0} of the changed lines, it is not known whether any test runs them.', unseen),
     cutShort > 0
       ? t(
           'Wrong versions were tried on {0} of {1} changed lines. The time ran out with more to try on {2}.',

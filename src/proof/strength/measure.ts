@@ -8,6 +8,7 @@ import type { Test } from '../results';
 import type { Change, FileCoverage, ProveOptions, Strength, Untested } from '../types';
 import { RANKS } from './mutations';
 import { judgeNewTests, onlyFailsToLoad } from './newTests';
+import type { Unit } from './outline';
 import type { Coverage } from './probes';
 import { isProduct, type Target } from './targets';
 import { type Mutant, Trials } from './trials';
@@ -43,16 +44,23 @@ const sizeOf = (sites: readonly Site[]): number =>
 function linesOf(target: Target, passing: readonly Test[], coverage: Coverage | undefined): Site[] {
   const { path: file, outline, source } = target;
   const isPassing = new Set(passing.map(({ id }) => id));
-  return [...(outline?.lines ?? [])].map(([line, units]) => {
-    const covering = [...units].map((unit) => coverage?.testsOf(unit));
+  const { lines = new Map<number, Set<Unit>>(), mutations = [] } = outline ?? {};
+  const allUnits = new Set([
+    ...[...lines.values()].flatMap((units) => [...units]),
+    ...mutations.map(({ unit }) => unit),
+  ]);
+  const testsOf = new Map([...allUnits].map((unit) => [unit, coverage?.testsOf(unit)]));
+  const byLine = new Map<number, typeof mutations>();
+  for (const mutation of mutations) byLine.set(mutation.line, [...(byLine.get(mutation.line) ?? []), mutation]);
+  return [...lines].map(([line, units]) => {
+    const covering = [...units].map((unit) => testsOf.get(unit));
     const isRun = covering.some((tests) => tests?.length === 0) ? false : covering.some(Boolean) || undefined;
     const earlier = target.earlier.find((gap) => gap.line <= line && line <= (gap.endLine ?? gap.line));
-    const mutants = (outline?.mutations ?? [])
-      .filter((mutation) => mutation.line === line)
+    const mutants = (byLine.get(line) ?? [])
       .map(({ start, end, text, change, rank, unit }): Mutant => {
-        const own = coverage?.testsOf(unit)?.filter(({ id }) => isPassing.has(id));
+        const own = testsOf.get(unit)?.filter(({ id }) => isPassing.has(id));
         const content = () => target.withText(source.slice(0, start) + text + source.slice(end));
-        return { file, line, endLine: line, change, rank, content, tests: own ?? [...passing] };
+        return { file, line, endLine: line, change, rank, content, tests: own ?? passing };
       })
       .filter(({ tests }) => tests.length > 0)
       .sort((a, b) => Number(b.change === earlier?.change) - Number(a.change === earlier?.change) || a.rank - b.rank);
@@ -62,7 +70,7 @@ function linesOf(target: Target, passing: readonly Test[], coverage: Coverage | 
 
 function hunksIn(change: Change, passing: readonly Test[], isRun: false | undefined): Site[] {
   return hunksOf([change]).map(({ without, ...place }) => {
-    const mutant = { ...place, rank: RANKS.statement, content: () => without, tests: [...passing] };
+    const mutant = { ...place, rank: RANKS.statement, content: () => without, tests: passing };
     return { ...place, isRun, mutants: isRun === false ? [] : [mutant], noticed: [] };
   });
 }
@@ -174,6 +182,7 @@ export async function measure(
     strength: {
       lines: sizeOf(sites),
       unchecked: sizeOf(sites.filter(({ isRun, survivor }) => isRun === false || survivor)),
+      unseen: sizeOf(sites.filter(({ isRun, survivor, noticed }) => isRun === undefined && !survivor && !noticed[0])),
       tried: sizeOf(tried),
       cutShort: sizeOf(sites.filter(({ isCutShort }) => isCutShort)),
       seconds: (Date.now() - started) / 1000,

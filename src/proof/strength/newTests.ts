@@ -60,6 +60,7 @@ export async function judgeNewTests(
   ];
   const [survived, undecided] = [new Set<Finding>(), new Set<Finding>()];
   for (const mutant of mutants.toSorted((a, b) => order.indexOf(a.rank) - order.indexOf(b.rank))) {
+    if (open().every((finding) => undecided.has(finding))) break;
     const ids = new Set(mutant.tests.map(({ id }) => id));
     const asked = open().filter(({ test }) => ids.has(test.id));
     if (asked.length === 0) continue;

@@ -16,7 +16,7 @@ export interface Mutant {
   rank: number;
   content(): Content | undefined;
   /** The passing tests that run its line. */
-  tests: Test[];
+  tests: readonly Test[];
 }
 
 /** `unfit` means that it does not compile or load, and `unknown` that the tests did not get to an end. */
@@ -62,6 +62,7 @@ export class Trials {
   async judge(mutant: Mutant): Promise<Fate> {
     const known = this.fates.get(mutant);
     if (known) return known;
+    if (this.secondsLeft <= 0 && !this.passed.has(mutant)) return 'unknown';
     const left = mutant.tests.filter(({ id }) => !this.passed.get(mutant)?.has(id));
     const own = left.filter(({ id }) => this.own.has(id));
     const quick = left.toSorted((a, b) => secondsOf([a]) - secondsOf([b])).slice(0, FIRST_TESTS);
