@@ -40,6 +40,15 @@ function goTestsImporting(folder: string, trees: readonly Tree[]): string[] {
   return files.map(({ path }) => path).filter((path) => path.endsWith('_test.go') && folders.has(posix.dirname(path)));
 }
 
+/** Tells whether another file of a Go package uses anything that this one declares besides its tests. */
+function sharingIn(source: string): (other: string) => boolean {
+  // These act on the whole package, or declare names that are not plain to see.
+  if (/^(func (init|TestMain)\(|func \(|(var|const|type) (\(|\w+,|_))/m.test(source)) return () => true;
+  const names = source.match(/(?<=^(?:func|var|const|type) )\w+/gm) ?? [];
+  const used = wordPattern(names);
+  return (other) => names.length > 0 && used.test(other);
+}
+
 /** Of `testFiles`, those that these changed files reach. Undefined if they may reach any. */
 export function testFilesReachedBy(
   changed: readonly string[],
@@ -69,9 +78,10 @@ export function testFilesReachedBy(
     if (base === 'conftest.py' && PYTEST_HOOK.test(textOf(path))) return undefined;
     const mention = wordPattern(wordsFor(path));
     const isFixture = !isTests && (!languageOf(path) || /fixtures?|data/i.test(dir));
+    const shares = path.endsWith('.go') ? sharingIn(textOf(path)) : () => true;
     const usesUnnamed = (other: string): boolean =>
-      // The files of a Go or Java package see each other without an import.
-      (/\.(go|java|kt)$/.test(path) && posix.dirname(other) === (dir || '.')) ||
+      // The files of a Go or Kotlin package see each other without an import.
+      (/\.(go|java|kt)$/.test(path) && posix.dirname(other) === (dir || '.') && shares(texts.get(other) ?? '')) ||
       (/^(conftest|__init__)\.py$/.test(base) && liesIn(dir, other));
     const users = [...texts].filter(([other, text]) => {
       // Settings may well list a file of tests, but any other file that they name is loaded for all.

@@ -11,7 +11,13 @@ __tm_begin() {
   printf '%s\n%s' "$PWD" "$1" >"$__tm_part.part"
   export TICKMARK_REPORT=$__tm_part-
   export TICKMARK_STARTS=${2-}
-  [ -z "${2-}" ] || export npm_config_script_shell=$TICKMARK_SHELL pnpm_config_script_shell=$TICKMARK_SHELL
+  # A Makefile counts on the project's virtual environment being active, as it is in its user's terminal.
+  local folder
+  for folder in .venv venv env; do
+    [[ $1 == make\ * && -z ${VIRTUAL_ENV-}${__tm_inactive-} && -e $folder/pyvenv.cfg ]] || continue
+    __tm_inactive=$PATH
+    PATH=$PWD/$folder/bin:$PATH
+  done
 }
 
 # Before `&&`, a failed check would keep the other tests from running. So the chain goes on after a command that is
@@ -20,6 +26,7 @@ __tm_end() {
   echo "$1" >"$__tm_part.status"
   cat "$__tm_part.output"
   TICKMARK_REPORT=$__tm_outer
+  PATH=${__tm_inactive:-$PATH} __tm_inactive=
   unset npm_config_script_shell pnpm_config_script_shell
   [ "$1" != 0 ] && [ -n "${2-}" ] || return "$1"
   local report

@@ -26,6 +26,10 @@ const MESSAGE = /^(new )?[\w.]*(Error|Exception|Warning|Errorf|errors\.New)\(|^p
 const TUNING = /time_?out|sleep|delay|interval|backoff|capacity|buf(fer)?_?size|cache|chunk|indent|\bmake\(|\bGrow\(/i;
 const STRING = /string/;
 
+/** One run of the tests has one version of the language, and one system. */
+export const asksPlatform = (node: Node): boolean =>
+  /^(binary_expression|comparison_operator)$/.test(node.type) &&
+  /^(sys\.(version_info|platform)|os\.name|process\.(platform|versions?)|runtime\.GO(OS|ARCH))\b/.test(node.text);
 export const isLogging = (node: Node): boolean => node.type === 'expression_statement' && LOGGING.test(node.text);
 export const isMessage = (node: Node): boolean =>
   /^(call|new)(_expression)?$/.test(node.type) && MESSAGE.test(node.text);

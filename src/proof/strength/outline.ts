@@ -2,7 +2,7 @@
 import type { Node } from '@vscode/tree-sitter-wasm';
 import { parse } from '../../util/treeSitter';
 import { grammarOf } from './languages';
-import { isLogging, isMessage, type Mutation, mutationsOf, onlyLogs } from './mutations';
+import { asksPlatform, isLogging, isMessage, type Mutation, mutationsOf, onlyLogs } from './mutations';
 
 /** A statement or a branch, and the text that makes it tell when it runs. */
 export interface Unit {
@@ -67,6 +67,8 @@ export async function outlineOf(
     }
     const isOutermost = isFunction || (wrap && !/=>|\bfunction\b/.test(scope.statement));
     if (!scope.isInFunction && isOutermost && DESTRUCTIVE.test(node.text)) scope.mayMutate = false;
+
+    if (asksPlatform(node)) scope.mayMutate = false;
 
     const { unit } = scope;
     if (unit && scope.mayMutate) {

@@ -176,3 +176,19 @@ describe('the proof with installed packages and ignored files', () => {
     assertProof(await proofOf(trees), 'broken', { broken: ['test_adds'] });
   });
 });
+
+describe('the proof of a Python project with a Makefile', () => {
+  it('runs that with the virtual environment that nobody has activated', async () => {
+    const old = {
+      Makefile: 'test:\n\tpython -m unittest\n',
+      'calc.py': 'one = 0\n',
+      'test_calc.py':
+        'import calc, sys, unittest\nclass Calc(unittest.TestCase):\n def test_one(self): assert calc.one and ".venv" in sys.prefix\n',
+    };
+    const trees = treesOf(old, { 'calc.py': 'one = 1\n' });
+    execFileSync('python3', ['-m', 'venv', '--without-pip', '.venv'], { cwd: trees.root });
+    assertProof(await proofOf(trees, { path: [getMake()], variables: { VIRTUAL_ENV: '' } }), 'proven', {
+      fixed: ['test_one'],
+    });
+  });
+});

@@ -27,6 +27,7 @@ describe('the wrong versions of changed code', () => {
     ['js', 'return a === true;', ['=== to !==', 'true to false', 'result to undefined']],
     ['py', 'return a not in b or a is None', ['or to and', 'not in to in', 'is to is not', 'result to None']],
     ['py', 'logger.info("%d", a + 1)', []],
+    ['py', 'b = sys.version_info >= (3, 14)', []],
     ['py', 'a.count += 1  # pragma: no cover', []],
     ['go', 'if err != nil {\nreturn 0, err\n}', ['!= to ==', 'condition negated']],
     ['go', 'b := make([]int, 0, 16)', []],

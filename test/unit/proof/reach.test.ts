@@ -26,7 +26,9 @@ describe('the files of tests that a change to the tests reaches', () => {
     'testutil/fake.go': '',
     'app/app.go': 'import "m/testutil"',
     'app/h_test.go': '',
-    'lone/i_test.go': '',
+    'lone/i_test.go': 'func TestI(t *T) {}\nfunc shared() {}',
+    'lone/j_test.go': 'func TestJ(t *T) { shared() }',
+    'lone/k_test.go': 'func TestK(t *T) {}',
   };
   const testFiles = new Set(Object.keys(files).filter((path) => /test_|[._]test\.(js|go)$/.test(path)));
   for (const [changed, expected] of [
@@ -37,6 +39,7 @@ describe('the files of tests that a change to the tests reaches', () => {
     ['tests/db/conftest.py', 'e'],
     ['__tests__/__snapshots__/g.test.js.snap', 'g'],
     ['testutil/fake.go', 'h'],
+    ['lone/i_test.go', 'ij'],
     ['tests/slow/test_not_run.py', ''],
     ['tests/web/conftest.py'],
     ['tests/plugin.py'],
