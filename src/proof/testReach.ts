@@ -16,11 +16,14 @@ const wordPattern = (words: readonly string[]): RegExp =>
   new RegExp(String.raw`(?<![\w-])(${words.map((word) => word.replace(/\W/g, '\\$&')).join('|')})(?![\w-])`);
 
 /** How other files would name this one. A fixture may also be found through its folders. */
-function wordsFor(path: string): string[] {
+function mentionOf(path: string): RegExp {
   const { name, dir } = posix.parse(path);
-  if (languageOf(path) && !/fixtures?|data/i.test(dir))
-    return [/^(index|__init__)$/.test(name) ? posix.basename(dir) : name];
-  return [name, ...dir.split('/').filter((folder) => !/^(tests?|__tests__|src|)$/.test(folder))];
+  if (!languageOf(path) || /fixtures?|data/i.test(dir))
+    return wordPattern([name, ...dir.split('/').filter((folder) => !/^(tests?|__tests__|src|)$/.test(folder))]);
+  const { source: word } = wordPattern([/^(index|__init__)$/.test(name) ? posix.basename(dir) : name]);
+  // A script is named by its path. Its bare name is often that of what it tests, which many other tests use.
+  const isScript = languageOf(path) === 'javascript' && name !== 'index';
+  return new RegExp(isScript ? String.raw`/${word}|${word}\.[cm]?[jt]s|['"]${word}['"]\)` : word);
 }
 
 /** The files of tests in a Go package, and in all that import it, step by step. */
@@ -76,7 +79,7 @@ export function testFilesReachedBy(
     const isForAll = !isTestPath(path) || isRunnerConfiguration(path) || LOADED_FOR_ALL.test(path);
     if (path.endsWith('.rs') || (!isTests && isForAll)) return undefined;
     if (base === 'conftest.py' && PYTEST_HOOK.test(textOf(path))) return undefined;
-    const mention = wordPattern(wordsFor(path));
+    const mention = mentionOf(path);
     const isFixture = !isTests && (!languageOf(path) || /fixtures?|data/i.test(dir));
     const shares = path.endsWith('.go') ? sharingIn(textOf(path)) : () => true;
     const usesUnnamed = (other: string): boolean =>
