@@ -48,6 +48,8 @@ export function bodyOf(test: Test, source: string): string | undefined {
   return lines[first]?.includes(name) ? lines.slice(first, endOf(lines, first)).join('\n') : undefined;
 }
 
+const CLOSING_LINE = /\n[ \t)};\r]*$/gm;
+
 /** Tells whether a test has the same text in both trees. Undefined if it cannot be found in the new one. */
 export function writtenAlike(oldTree: Tree, newTree: Tree): (test: Test) => boolean | undefined {
   const texts = new Map<string, string[]>();
@@ -55,7 +57,12 @@ export function writtenAlike(oldTree: Tree, newTree: Tree): (test: Test) => bool
     const both = texts.get(test.file) ?? [oldTree.read(test.file), newTree.read(test.file)];
     texts.set(test.file, both);
     if (both[0] === both[1]) return true;
-    const [was, is] = both.map((source) => bodyOf({ ...test, line: undefined }, source)?.trim());
+    // The last test of a group takes in the group's closing brackets, until another is added after it.
+    const [was, is] = both.map((source) =>
+      bodyOf({ ...test, line: undefined }, source)
+        ?.replace(CLOSING_LINE, '')
+        .trim(),
+    );
     return is === undefined ? undefined : was === is;
   };
 }

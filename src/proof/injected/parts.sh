@@ -11,6 +11,7 @@ __tm_begin() {
   printf '%s\n%s' "$PWD" "$1" >"$__tm_part.part"
   export TICKMARK_REPORT=$__tm_part-
   export TICKMARK_STARTS=${2-}
+  [ -z "${2-}" ] || export npm_config_script_shell=$TICKMARK_SHELL pnpm_config_script_shell=$TICKMARK_SHELL
   # A Makefile counts on the project's virtual environment being active, as it is in its user's terminal.
   local folder
   for folder in .venv venv env; do

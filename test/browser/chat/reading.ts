@@ -188,7 +188,8 @@ export function reading(world) {
     const usage = { prompt_tokens: 50_000, completion_tokens: 1000, prompt_tokens_details: { cached_tokens: 40_000 } };
     model.script({ text: 'Hi.', usage });
     await chat.ask('Hello');
-    assert.equal(await frame.locator('.figures').innerText(), '1 turn · 0 tool calls · 51k tokens · cost 0.0320');
+    const figures = await frame.locator('.figures').innerText();
+    assert.match(figures, /^[\d.]+s · 1 turn · 0 tool calls · 51k tokens · cost 0\.0320$/);
     await chat.button(/Context 5\d%/).click();
     assert.deepEqual((await frame.locator('.usage dd').allInnerTexts()).slice(1), ['50k', '40k (80%)', '1k', '0.0320']);
     await chat.button('Context').click();
