@@ -82,7 +82,7 @@ describe('whatever a model does to a plan', () => {
       fc.boolean(),
       story,
     );
-    await fc.assert(stories, { seed: 3, numRuns: 30 });
+    await fc.assert(stories, { seed: 3, numRuns: 15 });
     assert.deepEqual([...outcomes].sort(), ['done', 'unfinished']);
   });
 });

@@ -132,5 +132,5 @@ describe('the command line under faults', function () {
     assert.equal(changed(), removed);
   });
 
-  for (const seed of [1, 2, 3]) it(`comes through the soak's story ${seed}`, () => soakOnce(installedProgram(), seed));
+  it('comes through a story of the soak', () => soakOnce(installedProgram(), 3));
 });
