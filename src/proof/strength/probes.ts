@@ -22,8 +22,10 @@ type Hit = z.infer<typeof hitSchema>;
 /** A probe is silent in a browser, in a container, and in a process that does not get the suite's variables. */
 const RUNS_ELSEWHERE = /\b(bun|deno|playwright|cypress|karma|puppeteer|selenium|docker|electron|wrangler|browser)\b/;
 const HELPER = /conftest|helper|util|support|setup/i;
+/** Go code runs in another process only if a test starts its own program again, or builds one. */
+const STARTS_CODE = /subprocess|child_process|\bexeca\b|os\.(Args\[0\]|Executable)|"go", "(build|install|run)"/;
 const dropsVariables = (text: string): boolean =>
-  /subprocess|child_process|\bexeca\b|os\/exec/.test(text) &&
+  STARTS_CODE.test(text) &&
   /\b[Ee]nv ?[=:] ?(\{|dict\(|\[\]string)/.test(text) &&
   !/process\.env|[eE]nviron/.test(text);
 
