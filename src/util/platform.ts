@@ -61,6 +61,20 @@ const SYSTEMS: Partial<Record<Platform, System>> = {
 export const systemOf = (platform: Platform = process.platform): System =>
   SYSTEMS[platform] ?? { ...UNIX, name: platform };
 
+const GO_SYSTEMS =
+  /^(aix|android|darwin|dragonfly|(free|net|open)bsd|illumos|ios|js|linux|plan9|solaris|wasip1|windows)$/;
+
+/** Whether a Go file's name or build constraint plainly keeps it to other systems. */
+export function isGoForOtherSystems(path: string, source: string, platform: Platform = process.platform): boolean {
+  const own = platform === 'win32' ? 'windows' : platform;
+  const isOther = (word: string): boolean => (GO_SYSTEMS.test(word) && word !== own) || word === `!${own}`;
+  const [, ...suffixes] = posix.basename(path, '.go').split('_');
+  const system = /^(386|amd64|arm|arm64|wasm)$/.test(suffixes.at(-1) ?? '') ? suffixes.at(-2) : suffixes.at(-1);
+  const choices = /^\/\/go:build ([^()\n]+)$/m.exec(source)?.[1]?.split('||');
+  const isRuledOut = choices?.every((choice) => choice.split('&&').some((word) => isOther(word.trim())));
+  return path.endsWith('.go') && (isOther(system ?? '') || isRuledOut === true);
+}
+
 const SHELL_DRIVE = /^(?:\/cygdrive)?\/([a-z])(?:\/|$)/i;
 
 /** Whether a path names a Windows drive, in its own spelling or in Git Bash's. */

@@ -2,7 +2,15 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeShell } from '../../src/shell/findShell';
-import { ageOf, bashPlaces, mentionsOf, nativePath, pathFolders, systemOf } from '../../src/util/platform';
+import {
+  ageOf,
+  bashPlaces,
+  isGoForOtherSystems,
+  mentionsOf,
+  nativePath,
+  pathFolders,
+  systemOf,
+} from '../../src/util/platform';
 import { preferPath } from '../../src/util/programs';
 import { scratchFolder } from '../support/scratch';
 
@@ -77,4 +85,23 @@ describe('what differs by system', () => {
     assert.match(describeShell({ version: '3.2.57' }, 'darwin'), /^bash 3\.2\.57 .*git commit -F -/);
     assert.match(describeShell({ version: '5.2.37' }, 'win32'), /^Git Bash 5\.2\.37 .*\/dev\/null/);
   });
+});
+
+describe('a Go file is for other systems than', () => {
+  for (const [path, constraint, others] of [
+    ['pty_windows.go', '', ['linux', 'darwin']],
+    ['a/pty_linux_arm64.go', '', ['darwin', 'win32']],
+    ['windows.go', '', []],
+    ['linux_paths.go', '', []],
+    ['pty.go', '!windows', ['win32']],
+    ['pty.go', 'darwin || windows && cgo', ['linux']],
+    ['pty.go', '!(windows || darwin) || integration', []],
+    ['pty_windows.py', '', []],
+  ]) {
+    it(`${others.join(' and ') || 'none'}: ${path} ${constraint}`, () => {
+      const source = `${constraint && `//go:build ${constraint}`}\n\npackage a\n`;
+      const found = ['linux', 'darwin', 'win32'].filter((platform) => isGoForOtherSystems(path, source, platform));
+      assert.deepEqual(found, others);
+    });
+  }
 });

@@ -4,6 +4,7 @@ import { EXECUTABLE } from '../../checkpoints/disk';
 import { hunksBetween, isText } from '../../checkpoints/merge';
 import type { Content } from '../../checkpoints/types';
 import { isInstalled } from '../../util/installed';
+import { isGoForOtherSystems } from '../../util/platform';
 import { isRunnerConfiguration, isTestPath, languageOf } from '../paths';
 import type { Tree } from '../runners/runner';
 import type { Change, Gap, Untested } from '../types';
@@ -92,7 +93,7 @@ export async function targetsOf(changes: readonly Change[], tree: Tree, gaps: re
     // Latin-1 gives any other bytes back as they were.
     const encoding = isUtf8(content.bytes) ? 'utf8' : 'latin1';
     const source = content.bytes.toString(encoding);
-    if (GENERATED.test(source.slice(0, 500))) continue;
+    if (GENERATED.test(source.slice(0, 500)) || isGoForOtherSystems(path, source)) continue;
     const earlier = located(
       again.filter(({ file }) => file === path),
       source,
