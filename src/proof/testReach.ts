@@ -3,8 +3,9 @@ import { posix } from 'node:path';
 import { isRunnerConfiguration, isTestPath, languageOf, liesIn } from './paths';
 import type { Tree } from './runners/runner';
 
-/** Code that lists a folder can read a fixture without naming it. */
-const LISTS_FILES = /\b(i?r?glob\w*|readdir\w*|listdir|iterdir|scandir|walk\w*|embed|list_?Files)\b/i;
+/** Code that lists a folder can load a fixture, or a file of tests, without naming it. */
+const LISTS_FILES =
+  /\b(i?r?glob\w*|readdir\w*|listdir|iterdir|scandir|walk\w*|embed|list_?Files|require[-.]?(all|dir\w*|context)|load_tests)\b/i;
 /** A runner loads these by itself, for every test. */
 const LOADED_FOR_ALL = /(^|\/)(__mocks__\/|[^/]*(setup|teardown|environment|settings|bootstrap)[^/]*$)/i;
 /** pytest calls the hooks of any conftest.py for all tests. Only its fixtures keep to its folder. */
@@ -59,7 +60,10 @@ export function testFilesReachedBy(
   trees: readonly Tree[],
 ): Set<string> | undefined {
   const reached = new Set(changed.map((path) => path.replace(/__snapshots__\/([^/]+)\.snap$/, '$1')));
-  const sources = [...new Set(trees.flatMap(({ files }) => files))].filter(
+  const known = new Set(trees.flatMap(({ files }) => files));
+  // Tests that run from a build have other paths than the files in which they are written.
+  if ([...testFiles].some((path) => !known.has(path))) return undefined;
+  const sources = [...known].filter(
     (path) => isRunnerConfiguration(path) || (languageOf(path) && (testFiles.has(path) || isTestPath(path))),
   );
   const settings = ['package.json', 'pyproject.toml', 'setup.cfg'];
@@ -80,7 +84,7 @@ export function testFilesReachedBy(
     if (path.endsWith('.rs') || (!isTests && isForAll)) return undefined;
     if (base === 'conftest.py' && PYTEST_HOOK.test(textOf(path))) return undefined;
     const mention = mentionOf(path);
-    const isFixture = !isTests && (!languageOf(path) || /fixtures?|data/i.test(dir));
+    const mayBeListed = isTests ? !testFiles.has(path) : !languageOf(path) || /fixtures?|data/i.test(dir);
     const shares = path.endsWith('.go') ? sharingIn(textOf(path)) : () => true;
     const usesUnnamed = (other: string): boolean =>
       // The files of a Go or Kotlin package see each other without an import.
@@ -89,7 +93,7 @@ export function testFilesReachedBy(
     const users = [...texts].filter(([other, text]) => {
       // Settings may well list a file of tests, but any other file that they name is loaded for all.
       if (!testFiles.has(other) && !isTestPath(other)) return !isTests && text.includes(base.replace(/\.\w+$/, ''));
-      return other !== path && (usesUnnamed(other) || mention.test(text) || (isFixture && LISTS_FILES.test(text)));
+      return other !== path && (usesUnnamed(other) || mention.test(text) || (mayBeListed && LISTS_FILES.test(text)));
     });
     // Something that is not known loads a helper that nothing names.
     if (!isTests && users.length === 0) return undefined;

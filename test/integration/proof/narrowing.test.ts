@@ -60,6 +60,13 @@ describe('the narrowed pairings, against the full four', () => {
       'node --test test/*.test.js',
     ],
     [
+      'a test that runs from a build',
+      'weakened',
+      { ...WORKING, '.gitignore': 'built\n' },
+      { 'math.js': ['n / 2', '5'], [FILE]: ['half(8), 4', 'half(8), 5'] },
+      'rm -rf built && cp -R test built && node --test built/math.test.js',
+    ],
+    [
       'a test that mends another from afar',
       'weakened',
       { ...WORKING, 'test/z.test.js': nodeTest("test('is marked', () => require('fs').statSync('mark'));") },

@@ -43,7 +43,8 @@ describe('the files of tests that a change to the tests reaches', () => {
     ['testutil/fake.go', 'h'],
     ['lone/i_test.go', 'ij'],
     ['__tests__/l.test.js', 'lm'],
-    ['tests/slow/test_not_run.py', ''],
+    // Only a file that lists a folder could load it.
+    ['tests/slow/test_not_run.py', 'c'],
     ['tests/web/conftest.py'],
     ['tests/plugin.py'],
     ['tests/unnamed.py'],
