@@ -44,11 +44,12 @@ function goTestsImporting(folder: string, trees: readonly Tree[]): string[] {
   return files.map(({ path }) => path).filter((path) => path.endsWith('_test.go') && folders.has(posix.dirname(path)));
 }
 
-/** Tells whether another file of a Go package uses anything that this one declares besides its tests. */
-function sharingIn(source: string): (other: string) => boolean {
+/** Tells whether another file of a package uses anything that this one declares. */
+function sharingIn(path: string, source: string): (other: string) => boolean {
   // These act on the whole package, or declare names that are not plain to see.
-  if (/^(func (init|TestMain)\(|func \(|(var|const|type) (\(|\w+,|_))/m.test(source)) return () => true;
-  const names = source.match(/(?<=^(?:func|var|const|type) )\w+/gm) ?? [];
+  const isForAll = /^(func (init|TestMain)\(|func \(|(var|const|type) (\(|\w+,|_))/m.test(source);
+  if (isForAll || !/\.(go|java)$/.test(path)) return () => true;
+  const names = source.match(/(?<=^(?:func|var|const|type) |\b(?:class|interface|enum|record) )\w+/gm) ?? [];
   const used = wordPattern(names);
   return (other) => names.length > 0 && used.test(other);
 }
@@ -85,9 +86,9 @@ export function testFilesReachedBy(
     if (base === 'conftest.py' && PYTEST_HOOK.test(textOf(path))) return undefined;
     const mention = mentionOf(path);
     const mayBeListed = isTests ? !testFiles.has(path) : !languageOf(path) || /fixtures?|data/i.test(dir);
-    const shares = path.endsWith('.go') ? sharingIn(textOf(path)) : () => true;
+    const shares = sharingIn(path, textOf(path));
     const usesUnnamed = (other: string): boolean =>
-      // The files of a Go or Kotlin package see each other without an import.
+      // The files of a Go, Java or Kotlin package see each other without an import.
       (/\.(go|java|kt)$/.test(path) && posix.dirname(other) === (dir || '.') && shares(texts.get(other) ?? '')) ||
       (/^(conftest|__init__)\.py$/.test(base) && liesIn(dir, other));
     const users = [...texts].filter(([other, text]) => {

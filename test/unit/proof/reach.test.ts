@@ -30,9 +30,12 @@ describe('the files of tests that a change to the tests reaches', () => {
     'app/h_test.go': '',
     'lone/i_test.go': 'func TestI(t *T) {}\nfunc shared() {}',
     'lone/j_test.go': 'func TestJ(t *T) { shared() }',
+    'src/test/n_test.java': 'class N {}\nrecord Row() {}',
+    'src/test/o_test.java': 'class O { Row row; }',
+    'src/test/p_test.java': 'class P {}',
     'lone/k_test.go': 'func TestK(t *T) {}',
   };
-  const testFiles = new Set(Object.keys(files).filter((path) => /test_|[._]test\.(js|go)$/.test(path)));
+  const testFiles = new Set(Object.keys(files).filter((path) => /test_|[._]test\.(js|go|java)$/.test(path)));
   for (const [changed, expected] of [
     ['tests/test_a.py', 'a'],
     ['tests/test_b.py', 'bd'],
@@ -42,6 +45,7 @@ describe('the files of tests that a change to the tests reaches', () => {
     ['__tests__/__snapshots__/g.test.js.snap', 'g'],
     ['testutil/fake.go', 'h'],
     ['lone/i_test.go', 'ij'],
+    ['src/test/n_test.java', 'no'],
     ['__tests__/l.test.js', 'lm'],
     // Only a file that lists a folder could load it.
     ['tests/slow/test_not_run.py', 'c'],
