@@ -1,5 +1,6 @@
 // Which files of tests a change to the tests can reach. In doubt, it reaches all of them.
 import { posix } from 'node:path';
+import { isIgnored } from './builds';
 import { isRunnerConfiguration, isTestPath, languageOf, liesIn } from './paths';
 import type { Tree } from './runners/runner';
 
@@ -63,7 +64,9 @@ export function testFilesReachedBy(
   const reached = new Set(changed.map((path) => path.replace(/__snapshots__\/([^/]+)\.snap$/, '$1')));
   const known = new Set(trees.flatMap(({ files }) => files));
   // Tests that run from a build have other paths than the files in which they are written.
-  if ([...testFiles].some((path) => !known.has(path))) return undefined;
+  const folders = [...new Set([...testFiles].map(posix.dirname))].filter((folder) => folder !== '.');
+  const isBuilt = folders.some((folder) => trees.some((tree) => isIgnored(folder, tree)));
+  if (isBuilt || [...testFiles].some((path) => !known.has(path))) return undefined;
   const sources = [...known].filter(
     (path) => isRunnerConfiguration(path) || (languageOf(path) && (testFiles.has(path) || isTestPath(path))),
   );

@@ -62,7 +62,7 @@ describe('the narrowed pairings, against the full four', () => {
     [
       'a test that runs from a build',
       'weakened',
-      { ...WORKING, '.gitignore': 'built\n' },
+      { ...WORKING, '.gitignore': 'built\n', 'built/math.test.js': '' },
       { 'math.js': ['n / 2', '5'], [FILE]: ['half(8), 4', 'half(8), 5'] },
       'rm -rf built && cp -R test built && node --test built/math.test.js',
     ],
