@@ -64,8 +64,10 @@ export function testFilesReachedBy(
   const reached = new Set(changed.map((path) => path.replace(/__snapshots__\/([^/]+)\.snap$/, '$1')));
   const known = new Set(trees.flatMap(({ files }) => files));
   // Tests that run from a build have other paths than the files in which they are written.
-  const folders = [...new Set([...testFiles].map(posix.dirname))].filter((folder) => folder !== '.');
-  const isBuilt = folders.some((folder) => trees.some((tree) => isIgnored(folder, tree)));
+  const folders = new Set([...testFiles].map(posix.dirname));
+  for (const folder of folders) folders.add(posix.dirname(folder));
+  folders.delete('.');
+  const isBuilt = [...folders].some((folder) => trees.some((tree) => isIgnored(folder, tree)));
   if (isBuilt || [...testFiles].some((path) => !known.has(path))) return undefined;
   const sources = [...known].filter(
     (path) => isRunnerConfiguration(path) || (languageOf(path) && (testFiles.has(path) || isTestPath(path))),

@@ -62,9 +62,9 @@ describe('the narrowed pairings, against the full four', () => {
     [
       'a test that runs from a build',
       'weakened',
-      { ...WORKING, '.gitignore': 'built\n', 'built/math.test.js': '' },
+      { ...WORKING, '.gitignore': 'built\n', 'built/test/math.test.js': '' },
       { 'math.js': ['n / 2', '5'], [FILE]: ['half(8), 4', 'half(8), 5'] },
-      'rm -rf built && cp -R test built && node --test built/math.test.js',
+      'cp -R math.js test built && node --test built/test/math.test.js',
     ],
     [
       'a test that mends another from afar',
