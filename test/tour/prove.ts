@@ -34,7 +34,7 @@ async function main() {
     const last = terminal.getByText(/lines · proof/);
     await last.waitFor();
     const [box, end] = [await terminal.boundingBox(), await last.boundingBox()];
-    const clip = { x: box.x, y: box.y - 8, width: 1000, height: end.y + end.height + 16 - box.y };
+    const clip = { x: box.x, y: box.y - 4, width: 1000, height: end.y + end.height + 4 - box.y };
     await bench.page.screenshot({ path: join(projectRoot, 'docs', 'images', 'prove.png'), clip });
     // The demo's other way to the same proof.
     await bench.command('Tickmark: Prove my changes');
