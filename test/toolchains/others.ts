@@ -147,7 +147,7 @@ export const OTHERS = {
   // The wrapper takes its Gradle from the one that is installed.
   'Gradle’s wrapper': gradle({
     suite: './gradlew test --continue --no-daemon',
-    install: `jar -cMf "$RUNS.zip" -0 -C "$(dirname "$(realpath "$(type -P gradle)")")/../.." "$(basename "$(realpath "$(dirname "$(realpath "$(type -P gradle)")")/..")")"
+    install: `jar -c0Mf "$RUNS.zip" -C "$(dirname "$(realpath "$(type -P gradle)")")/../.." "$(basename "$(realpath "$(dirname "$(realpath "$(type -P gradle)")")/..")")"
       gradle --no-daemon wrapper --no-validate-url --gradle-distribution-url "file://$RUNS.zip"`,
   }),
   RSpec: {

@@ -1,5 +1,6 @@
 // Installs the toolchains on first use. Each function returns a folder.
 import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { runInstaller as run } from '../../scripts/install';
 import { installed, nodeModules, programFolder, pythonPrograms } from '../../scripts/runners';
@@ -33,7 +34,11 @@ export const getXdist = () => pythonPrograms('xdist', ['pytest', 'pytest-xdist']
 
 export const getNextest = () => programFolder('cargo-nextest', 'cargo-nextest');
 export const getGradle = () => programFolder('gradle', 'gradle');
-export const getDotnet = () => programFolder('dotnet', 'dotnet-sdk');
+export function getDotnet() {
+  const folder = programFolder('dotnet', 'dotnet-sdk');
+  // conda leaves it to an activation script to put this one on PATH.
+  return existsSync(join(folder, 'dotnet')) ? folder : join(folder, '../lib/dotnet');
+}
 
 /** The same packages serve every test of a language, since apt runs one at a time. */
 const DEBIAN = [
