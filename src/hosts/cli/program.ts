@@ -48,34 +48,26 @@ function program(): Command {
     .option('--models <names>', 'the models or profiles for the attempts, with commas between')
     .option('--json', 'print JSON Lines, of which the last is the result')
     .action(exitWith(run));
-  tickmark
-    .command('undo')
-    .description("undo the file changes of a conversation's latest run")
-    .argument('<id>', 'the conversation')
+  const onConversation = (name: string, description: string): Command =>
+    tickmark.command(name).description(description).argument('<id>', 'the conversation');
+  onConversation('undo', "undo the file changes of a conversation's latest run")
     .option('--json', 'print the result as JSON')
     .action(exitWith(undo));
-  tickmark
-    .command('redo')
-    .description("take back a conversation's latest undo")
-    .argument('<id>', 'the conversation')
+  onConversation('redo', "take back a conversation's latest undo")
     .option('--json', 'print the result as JSON')
     .action(exitWith(redo));
-  tickmark
-    .command('dismiss')
-    .description("give up a conversation's unfinished tasks, and keep their changes")
-    .argument('<id>', 'the conversation')
-    .action(exitWith(dismiss));
-  const onWorktree = (name: string, description: string): Command =>
-    tickmark.command(name).description(description).argument('<id>', 'the conversation');
-  onWorktree('diff', "show the changes in a conversation's worktree that are not applied").action(exitWith(diff));
-  onWorktree('apply', "merge a worktree's changes into your files")
+  onConversation('dismiss', "give up a conversation's unfinished tasks, and keep their changes").action(
+    exitWith(dismiss),
+  );
+  onConversation('diff', "show the changes in a conversation's worktree that are not applied").action(exitWith(diff));
+  onConversation('apply', "merge a worktree's changes into your files")
     .option('--replace', 'first take out another attempt at the same plan, if one is applied')
     .option('--json', 'print the result as JSON')
     .action(exitWith(apply));
-  onWorktree('branch', "keep a worktree's changes as a branch")
+  onConversation('branch', "keep a worktree's changes as a branch")
     .argument('<name>', 'the new branch')
     .action(exitWith(branch));
-  onWorktree('discard', "remove a conversation's worktree, and those of its attempts")
+  onConversation('discard', "remove a conversation's worktree, and those of its attempts")
     .option('--force', 'even with changes that are not applied')
     .action(exitWith(discard));
   tickmark
